@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# What OpenJ9 does and HotSpot does not, each in a small C program.
+
+test_core_fork() { check_program core_fork; }
+test_javacore() { check_program javacore; }
+test_sampler() { check_program sampler; }
+
+test_semop_while_idle_time_is_skipped() { check_program semop_idle --clock virtual; }
+
+test_semop_on_the_real_clock() {
+    round_trip 0 -- "$PROGRAMS/semop_idle" 1
+    expect_passed
+}
+
+test_crash_report() {
+    record -- "$PROGRAMS/crash_report"
+    expect_status record 255
+    expect_lines record.err 'Unhandled exception: signal 11 at 0x10'
+    rm crash.dump
+    replay_and_compare
+    expect_absent crash.dump
+}
