@@ -38,7 +38,7 @@ test_show_json() {
     expect_status last 0
     jq -es --argjson size "$(stat -c %s "$TRACE")" 'length == 1 and (.[0] |
         .complete == true and .exit_status == 42 and .events > 0 and .ticks > 0 and
-        .file_bytes == $size and .event_bytes > 0 and .event_bytes < $size)' last.out ||
+        .trace_bytes == $size and .event_bytes > 0 and .event_bytes < $size)' last.out ||
         fail "not the expected summary"
 }
 

@@ -1,0 +1,170 @@
+/* The window is all of Reprise that lives in a traced process: one block of memory, shared with
+ * the tracer, at a fixed address. This is its map, and the contract among the tracer, translated
+ * code and the runtime. Freestanding. */
+#ifndef ARCH_WINDOW_H
+#define ARCH_WINDOW_H
+
+#include "isa.h"
+
+/* Offsets from ARCH_WINDOW. The program can write only from WINDOW_MAILBOX to WINDOW_FACTS, and
+ * the aliases. */
+#define WINDOW_RUNTIME 0x0
+#define WINDOW_ONE_OFF 0x10000
+#define WINDOW_STUBS 0x20000
+#define WINDOW_CODE 0x6000000
+#define WINDOW_MAILBOX 0x10000000
+#define WINDOW_STACK_TOP 0x10020000
+#define WINDOW_SCRATCH 0x10020000
+#define WINDOW_DISPATCH 0x10100000
+#define WINDOW_FACTS 0x10400000
+#define WINDOW_STORE_FILTER 0x10410000
+#define WINDOW_ALIAS_TAGS 0x10800000
+#define WINDOW_LABELS 0x18000000
+#define WINDOW_SHADOW 0x100000000 /* a byte for each aliased byte: is it translated? */
+#define WINDOW_ALIASES 0x200000000
+#define WINDOW_SIZE 0x300000000
+
+/* A page's alias, shadow and tag are all found from the low 32 bits of its address. */
+#define ALIAS_OFFSET(address) ((address)&0xffffffff)
+#define ALIAS_TAG_INDEX(page) (ALIAS_OFFSET(page) >> 12)
+enum { TAG_IN_USE = 1 }; /* a tag is the address of the page that has the alias, plus this */
+
+/* How control reaches a translation. Each kind has its own prologue. */
+typedef enum {
+    ENTRY_RETURN,
+    ENTRY_JUMP,
+    ENTRY_CALL_INDIRECT, /* the three above go through a dispatch table */
+    ENTRY_CALL_BACKWARD, /* the two above tick in the prologue */
+    ENTRY_CALL_FORWARD,
+    ENTRY_PLAIN,
+    ENTRY_KINDS
+} EntryKind;
+
+enum { DISPATCHED_KINDS = ENTRY_CALL_INDIRECT + 1, DISPATCH_SLOTS = 1 << 16 };
+
+/* The runtime's ways in, a fixed distance apart. The first ENTRY_KINDS mean "no translation". */
+typedef enum {
+    GATE_TICKS_SPENT = ENTRY_KINDS,
+    GATE_SYSCALL,
+    GATE_SPIN_HINT,
+    GATE_STORE,   /* a guarded store may hit code */
+    GATE_ANSWER,  /* an instruction that the runtime answers */
+    GATE_EMULATE, /* an instruction that the tracer answers */
+    GATE_WAKE,    /* not from translated code: read the mailbox */
+    GATE_BARE_SYSCALL,
+    GATE_ARCH /* the ISA's own, from here on */
+} Gate;
+
+#define GATE_SPACING 64
+#define GATE_ADDRESS(gate) (ARCH_WINDOW + WINDOW_RUNTIME + (uint64_t)(gate)*GATE_SPACING)
+
+/* The runtime stops by calling getppid with this argument, which the filter marks for tracing. */
+#define STOP_COOKIE 0x52455052
+
+typedef struct {
+    uint64_t key;  /* 0 in an empty slot */
+    uint32_t host; /* offset in the window; 0 while there is no translation */
+    uint32_t label;
+} LabelSlot;
+
+/* Written only by the tracer. */
+typedef struct {
+    uint64_t label_mask;
+    uint64_t page_size;
+    CpuModel cpu;
+} Facts;
+
+typedef struct {
+    long number;
+    uint64_t arguments[6];
+    long result;
+    long minimum; /* a lower result ends the batch */
+} MailboxCall;
+
+/* Time as a function of ticks: a line through the anchor, in 1/65536 ns for each tick. */
+typedef struct {
+    uint64_t anchor;
+    uint64_t rate;
+} ClockLine;
+
+enum { MAILBOX_CALLS = 32, RATE_SHIFT = 16 };
+
+typedef struct {
+    Registers registers;
+    uint64_t ticks_left;
+    ArchScratch scratch;
+    uint32_t transfer_source; /* offset of the last indirect transfer */
+    uint32_t store_size;
+    uint64_t operand; /* a guarded store's or an answered instruction's address */
+    uint32_t gate;
+    uint64_t resume;
+
+    /* Set by the tracer for each run. */
+    uint64_t ticks_forfeited;
+    uint32_t hints_left; /* 0 ignores hints */
+    bool one_off;
+    int32_t thread_id;
+    int32_t process_id;
+    uint32_t cpu_number;
+    ClockLine clock;
+    uint64_t ticks_at_expiry; /* since the clock's anchor */
+    uint64_t realtime_offset;
+    uint64_t thread_cpu_offset;
+    uint64_t process_cpu_offset;
+
+    /* On waking, the runtime makes the calls; then it runs the program if asked, or stops again. */
+    bool run;
+    uint32_t call_count;
+    uint32_t calls_made;
+    MailboxCall calls[MAILBOX_CALLS];
+} Mailbox;
+
+#define MAILBOX_FIELD(field) (WINDOW_MAILBOX + __builtin_offsetof(Mailbox, field))
+
+static inline uint64_t clock_line_at(const ClockLine *line, uint64_t ticks)
+{
+    __extension__ typedef unsigned __int128 Wide;
+    return line->anchor + (uint64_t)((Wide)ticks * line->rate >> RATE_SHIFT);
+}
+
+/* The kernel's id for one thread's CPU clock (include/linux/posix-timers.h). */
+#define THREAD_CPU_CLOCK(tid) ((int32_t)(~(uint32_t)(tid) << 3 | 6))
+
+static inline uint32_t dispatch_slot(uint64_t pc, EntryKind kind)
+{
+    return kind * DISPATCH_SLOTS + arch_dispatch_index(pc, kind == ENTRY_RETURN);
+}
+
+static inline uint64_t label_key(uint64_t pc, EntryKind kind)
+{
+    return pc << 3 | (kind + 1);
+}
+
+/* Finds the key's slot, or the empty one where it would go. Neighbouring instructions get
+ * neighbouring slots, because the translator asks about each in turn. */
+static inline LabelSlot *label_slot(LabelSlot *slots, uint64_t mask, uint64_t key)
+{
+    uint64_t index = ((key & ~(uint64_t)0xf8) * 0x9e3779b97f4a7c15 >> 32) + (key >> 5 & 7);
+    while (slots[index & mask].key && slots[index & mask].key != key)
+        index++;
+    return &slots[index & mask];
+}
+
+/* The runtime's two halves call each other: engine/runtime/ is portable, the ISA's is in arch/. */
+
+/* True to go back to translated code, at mailbox->resume; false to stop. */
+bool runtime_enter(void);
+bool runtime_wake(void);
+uint64_t runtime_now(void);
+
+long arch_runtime_syscall(const MailboxCall *call);
+void arch_runtime_save_vectors(void);
+void arch_runtime_restore_vectors(void);
+bool arch_runtime_answer(void);
+
+/* Undoes what the gate did to the registers, so that a dispatched prologue can be entered. */
+void arch_runtime_redispatch(void);
+
+#define RUNTIME_VIEW(Type, offset) ((Type *)(ARCH_WINDOW + (offset)))
+
+#endif

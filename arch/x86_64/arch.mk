@@ -1,0 +1,5 @@
+# The runtime must leave the program's vector registers alone.
+RUNTIME_ARCH_FLAGS := -mgeneral-regs-only -fcf-protection=none
+# Debian's Zydis comes without a pkg-config file.
+ARCH_LIBS := -lZydis
+ARCH_PACKAGES := libzydis-dev

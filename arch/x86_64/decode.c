@@ -1,0 +1,214 @@
+/* Sorts instructions by how they are translated. Nearly all are copied; this finds the rest. */
+#include "decode.h"
+
+enum { PREFIX_DS = 0x3e, PREFIX_GS = 0x65, MODRM_RIP_RELATIVE = 5, SEGMENT_FS = 4 };
+
+static const uint8_t treatments[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+    [ZYDIS_MNEMONIC_NOP] = TREAT_DROP,
+    [ZYDIS_MNEMONIC_ENDBR64] = TREAT_DROP,
+    [ZYDIS_MNEMONIC_JMP] = TREAT_JUMP,
+    [ZYDIS_MNEMONIC_CALL] = TREAT_CALL,
+    [ZYDIS_MNEMONIC_RET] = TREAT_RETURN,
+    [ZYDIS_MNEMONIC_SYSCALL] = TREAT_SYSCALL,
+    [ZYDIS_MNEMONIC_PAUSE] = TREAT_PAUSE,
+    [ZYDIS_MNEMONIC_INT3] = TREAT_TRAP,
+    [ZYDIS_MNEMONIC_INT1] = TREAT_TRAP,
+    [ZYDIS_MNEMONIC_HLT] = TREAT_FAULT,
+    [ZYDIS_MNEMONIC_UD0] = TREAT_FAULT,
+    [ZYDIS_MNEMONIC_UD1] = TREAT_FAULT,
+    [ZYDIS_MNEMONIC_UD2] = TREAT_FAULT,
+
+    [ZYDIS_MNEMONIC_CPUID] = TREAT_ASK + ASK_CPUID,
+    [ZYDIS_MNEMONIC_XGETBV] = TREAT_ASK + ASK_XGETBV,
+    [ZYDIS_MNEMONIC_RDTSC] = TREAT_ASK + ASK_RDTSC,
+    [ZYDIS_MNEMONIC_RDTSCP] = TREAT_ASK + ASK_RDTSCP,
+    [ZYDIS_MNEMONIC_XSAVE] = TREAT_ASK + ASK_XSAVE,
+    [ZYDIS_MNEMONIC_XSAVE64] = TREAT_ASK + ASK_XSAVE,
+    [ZYDIS_MNEMONIC_XSAVEOPT] = TREAT_ASK + ASK_XSAVE,
+    [ZYDIS_MNEMONIC_XSAVEOPT64] = TREAT_ASK + ASK_XSAVE,
+    [ZYDIS_MNEMONIC_FXSAVE] = TREAT_ASK + ASK_FXSAVE,
+    [ZYDIS_MNEMONIC_FXSAVE64] = TREAT_ASK + ASK_FXSAVE,
+    [ZYDIS_MNEMONIC_FNSTENV] = TREAT_ASK + ASK_SCRUB_X87,
+    [ZYDIS_MNEMONIC_FNSAVE] = TREAT_ASK + ASK_SCRUB_X87,
+
+    [ZYDIS_MNEMONIC_RDRAND] = TREAT_EMULATE,
+    [ZYDIS_MNEMONIC_RDSEED] = TREAT_EMULATE,
+    [ZYDIS_MNEMONIC_RDPID] = TREAT_EMULATE,
+    [ZYDIS_MNEMONIC_LSL] = TREAT_EMULATE,
+
+    /* Features that cpu.c hides, and ways to leave the cache or to move gs, which is ours. */
+    [ZYDIS_MNEMONIC_XBEGIN] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_XSAVEC] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_XSAVEC64] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_RDPRU] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_RDPKRU] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_WRPKRU] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_TPAUSE] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_UMWAIT] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_MWAITX] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_RDGSBASE] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_WRGSBASE] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_WRFSBASE] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_LFS] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_LGS] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_SYSENTER] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_IRET] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_IRETD] = TREAT_INVALID,
+    [ZYDIS_MNEMONIC_IRETQ] = TREAT_INVALID,
+
+    /* A kernel may make each of these fault, and they tell the core or the time. */
+    [ZYDIS_MNEMONIC_INT] = TREAT_PRIVILEGED,
+    [ZYDIS_MNEMONIC_RDPMC] = TREAT_PRIVILEGED,
+    [ZYDIS_MNEMONIC_SGDT] = TREAT_PRIVILEGED,
+    [ZYDIS_MNEMONIC_SIDT] = TREAT_PRIVILEGED,
+};
+
+static bool decode_summary(const uint8_t *bytes, size_t available, ZydisDecodedInstruction *summary,
+                           bool *truncated)
+{
+    static ZydisDecoder decoder;
+    static bool ready;
+    if (!ready) {
+        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+        ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+        ready = true;
+    }
+    ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, available, summary);
+    *truncated = status == ZYDIS_STATUS_NO_MORE_DATA;
+    return ZYAN_SUCCESS(status);
+}
+
+static Treatment treatment_of(const ZydisDecodedInstruction *summary)
+{
+    Treatment treatment = treatments[summary->mnemonic];
+    uint8_t opcode = summary->opcode;
+    if (summary->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+        return treatment;
+    if (summary->opcode_map == ZYDIS_OPCODE_MAP_0F) {
+        if ((opcode & 0xf0) == 0x80)
+            return TREAT_BRANCH;
+        return opcode == 0xa1 || opcode == 0xa9 ? TREAT_INVALID : treatment; /* pop fs, pop gs */
+    }
+    if (summary->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT)
+        return treatment;
+    if ((opcode & 0xf0) == 0x70)
+        return TREAT_BRANCH;
+    if ((opcode & 0xfc) == 0xe0)
+        return TREAT_COUNTED_BRANCH;
+    if (opcode == 0xca || opcode == 0xcb ||
+        (opcode == 0x8e && summary->raw.modrm.reg >= SEGMENT_FS))
+        return TREAT_INVALID; /* far returns; mov to fs or gs */
+    if (opcode == 0xcd && summary->raw.imm[0].value.u == 3)
+        return TREAT_TRAP;
+    if (opcode == 0xff && treatment != TREAT_COPY) /* an odd /reg makes it a far transfer */
+        return summary->raw.modrm.reg & 1 ? TREAT_INVALID : treatment + 1;
+    return treatment;
+}
+
+static const uint8_t flows[TREAT_ASK + ASK_SCRUB_X87 + 1] = {
+    [TREAT_BRANCH] = FLOW_BRANCH,      [TREAT_COUNTED_BRANCH] = FLOW_BRANCH,
+    [TREAT_JUMP] = FLOW_JUMP,          [TREAT_CALL] = FLOW_CALL,
+    [TREAT_CALL_INDIRECT] = FLOW_CALL, [TREAT_JUMP_INDIRECT] = FLOW_END,
+    [TREAT_RETURN] = FLOW_END,         [TREAT_TRAP] = FLOW_END,
+    [TREAT_FAULT] = FLOW_END,          [TREAT_INVALID] = FLOW_END,
+    [TREAT_PRIVILEGED] = FLOW_END,
+};
+
+bool arch_decode(const uint8_t *bytes, size_t available, uint64_t pc, Instruction *instruction)
+{
+    ZydisDecodedInstruction summary;
+    bool truncated;
+    if (!decode_summary(bytes, available, &summary, &truncated)) {
+        *instruction = (Instruction){.pc = pc,
+                                     .length = (uint8_t)smaller(available, ARCH_MAX_INSTRUCTION),
+                                     .flow = FLOW_END,
+                                     .likely_data = true,
+                                     .detail.treatment = TREAT_INVALID};
+        return !truncated;
+    }
+    Treatment treatment = treatment_of(&summary);
+    bool has_memory = summary.attributes & ZYDIS_ATTRIB_HAS_MODRM && summary.raw.modrm.mod != 3;
+    *instruction =
+        (Instruction){.pc = pc,
+                      .target = pc + summary.length + (uint64_t)summary.raw.imm[0].value.s,
+                      .length = summary.length,
+                      .flow = flows[treatment],
+                      .likely_data = summary.length == 2 && !bytes[0] && !bytes[1],
+                      .may_store = has_memory && treatment == TREAT_COPY,
+                      .needs_entropy = summary.mnemonic == ZYDIS_MNEMONIC_RDRAND ||
+                                       summary.mnemonic == ZYDIS_MNEMONIC_RDSEED,
+                      .detail = {.treatment = (uint8_t)treatment,
+                                 .opcode_offset = summary.raw.prefix_count,
+                                 .modrm_offset = summary.raw.modrm.offset}};
+    ArchInstruction *detail = &instruction->detail;
+    memcpy(detail->bytes, bytes, summary.length);
+    if (has_memory && summary.raw.modrm.mod == 0 && summary.raw.modrm.rm == MODRM_RIP_RELATIVE)
+        detail->rip_displacement_offset = summary.raw.disp.offset;
+    /* The program's gs base is always 0, which is what ds gives. */
+    for (unsigned i = 0; i < summary.raw.prefix_count; i++)
+        if (detail->bytes[i] == PREFIX_GS)
+            detail->bytes[i] = PREFIX_DS;
+    return true;
+}
+
+void decode_fully(const Instruction *instruction, FullDecode *full)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, instruction->detail.bytes,
+                                             instruction->length, &full->summary, full->operands)))
+        fail("cannot decode the instruction at %#lx", instruction->pc);
+}
+
+const ZydisDecodedOperand *memory_operand(const FullDecode *full)
+{
+    for (unsigned i = 0; i < full->summary.operand_count_visible; i++)
+        if (full->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
+            return &full->operands[i];
+    return NULL;
+}
+
+int general_register(ZydisRegister part)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+    return ZydisRegisterGetClass(whole) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(whole) : -1;
+}
+
+/* A guard needs the one range that the instruction writes, known before it runs. */
+bool arch_can_guard(const Instruction *instruction)
+{
+    if (!instruction->may_store)
+        return false;
+    FullDecode full;
+    decode_fully(instruction, &full);
+    const ZydisDecodedOperand *memory = memory_operand(&full);
+    return memory && memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+           memory->mem.type == ZYDIS_MEMOP_TYPE_MEM && memory->mem.segment != ZYDIS_REGISTER_FS &&
+           full.summary.address_width == 64 && memory->size >= 8 &&
+           full.summary.meta.category != ZYDIS_CATEGORY_BITBYTE &&
+           full.summary.mnemonic != ZYDIS_MNEMONIC_POP;
+}
+
+void arch_emulate(Registers *registers, const Instruction *instruction, uint64_t value)
+{
+    enum { CARRY = 0x1, ZERO = 0x40, ARITHMETIC_FLAGS = 0x8d5, CPU_NUMBER_SELECTOR = 0x7b };
+    FullDecode full;
+    decode_fully(instruction, &full);
+    registers->pc += instruction->length;
+    if (instruction->needs_entropy)
+        registers->flags = (registers->flags & ~(uint64_t)ARITHMETIC_FLAGS) | CARRY;
+    if (full.summary.mnemonic == ZYDIS_MNEMONIC_LSL) {
+        const ZydisDecodedOperand *selector = &full.operands[1];
+        registers->flags &= ~(uint64_t)ZERO;
+        if (selector->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            (uint16_t)registers->general[general_register(selector->reg.value)] !=
+                CPU_NUMBER_SELECTOR)
+            return;
+        registers->flags |= ZERO;
+    }
+    uint64_t *result = &registers->general[general_register(full.operands[0].reg.value)];
+    if (full.operands[0].size == 16)
+        *result = (*result & ~(uint64_t)UINT16_MAX) | (uint16_t)value;
+    else
+        *result = full.operands[0].size == 32 ? (uint32_t)value : value;
+}

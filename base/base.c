@@ -1,0 +1,102 @@
+/* Messages and allocation. Running out of memory ends Reprise, so no caller checks for it. */
+#include "base/base.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static void print_message(const char *pattern, va_list arguments)
+{
+    char line[2048];
+    vsnprintf(line, sizeof line, pattern, arguments);
+    fflush(stdout);
+    fprintf(stderr, "reprise: %s\n", line);
+}
+
+void notice(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    print_message(pattern, arguments);
+    va_end(arguments);
+}
+
+void fail(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    print_message(pattern, arguments);
+    va_end(arguments);
+    exit(EXIT_REPRISE);
+}
+
+long must(long result, const char *action)
+{
+    if (result < 0)
+        fail("cannot %s: %s", action, strerror(errno));
+    return result;
+}
+
+static void *or_out_of_memory(void *block)
+{
+    if (!block)
+        fail("out of memory");
+    return block;
+}
+
+void *allocate_zeroed(size_t size)
+{
+    return or_out_of_memory(calloc(1, size ? size : 1));
+}
+
+void *reallocate(void *block, size_t size)
+{
+    return or_out_of_memory(realloc(block, size ? size : 1));
+}
+
+char *format_text(const char *pattern, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, pattern);
+    int length = vasprintf(&text, pattern, arguments);
+    va_end(arguments);
+    return or_out_of_memory(length < 0 ? NULL : text);
+}
+
+char *read_text_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *text = NULL;
+    size_t capacity = 0;
+    if (getdelim(&text, &capacity, '\0', file) < 0) {
+        free(text);
+        text = NULL;
+    }
+    fclose(file);
+    return text;
+}
+
+bool write_fully(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+uint64_t wall_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,133 @@
+/* `reprise record` and `reprise replay`. */
+#include "cli/cli.h"
+#include "recorder/recorder.h"
+#include "replayer/replayer.h"
+#include "trace/header.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FEWEST_DEFAULT_CPUS = 4, PRIVATE_MODE = 0600 };
+
+typedef struct {
+    const char *given;
+    const char *command;
+    char *chosen;
+} Destination;
+
+/* COMMAND-DATE-TIME-RANDOM.trace, created only if it is new. */
+static int create_new_trace(Destination *destination)
+{
+    const char *directory = getenv("REPRISE_TRACE_DIR");
+    char stem[48];
+    snprintf(stem, sizeof stem, "%s", basename(destination->command));
+    for (char *letter = stem; *letter; letter++)
+        if (!isalnum((unsigned char)*letter))
+            *letter = '_';
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
+    bool is_elsewhere = directory && *directory;
+    destination->chosen = format_text("%s%s%s-%s-XXXXXX.trace", is_elsewhere ? directory : "",
+                                      is_elsewhere ? "/" : "", stem, stamp);
+    int fd = mkostemps(destination->chosen, (int)strlen(".trace"), O_CLOEXEC);
+    if (fd < 0)
+        fail("cannot create a trace in %s: %s", is_elsewhere ? directory : "the current directory",
+             strerror(errno));
+    notice("recording to %s", destination->chosen);
+    return fd;
+}
+
+static int open_trace(void *context, const char **path)
+{
+    Destination *destination = context;
+    int fd = destination->given
+                 ? open(destination->given, O_WRONLY | O_CREAT | O_CLOEXEC, PRIVATE_MODE)
+                 : create_new_trace(destination);
+    *path = destination->given ? destination->given : destination->chosen;
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 ||
+        (S_ISREG(status.st_mode) && (((status.st_mode & ALLPERMS) != PRIVATE_MODE &&
+                                      fchmod(fd, PRIVATE_MODE) < 0 && status.st_size) ||
+                                     ftruncate(fd, 0) < 0)))
+        fail("cannot create the trace %s: %s", *path, strerror(errno));
+    return fd;
+}
+
+static const Policy *parse_policy(const char *name)
+{
+    const Policy *policy = policy_named(name);
+    if (policy)
+        return policy;
+    notice("there is no policy '%s'; these are the choices:", name);
+    for (const Policy *const *known = policies; *known; known++)
+        fprintf(stderr, "  %-8s %s\n", (*known)->name, (*known)->summary);
+    exit(EXIT_REPRISE);
+}
+
+static bool parse_clock(const char *name)
+{
+    if (strcasecmp(name, "virtual") != 0 && strcasecmp(name, "real") != 0)
+        fail("--clock takes real or virtual, not '%s'", name);
+    return strcasecmp(name, "virtual") == 0;
+}
+
+static RecordOptions default_options(void)
+{
+    uint32_t seed; /* short enough to type again */
+    must(getrandom(&seed, sizeof seed, 0), "get a random seed");
+    uint64_t cpus = (uint64_t)must(sysconf(_SC_NPROCESSORS_ONLN), "count the processors");
+    return (RecordOptions){.policy = policies[0],
+                           .seed = seed,
+                           .cpus = smaller(larger(cpus, FEWEST_DEFAULT_CPUS), MAX_CPUS),
+                           .open_trace = open_trace};
+}
+
+int command_record(int count, char **arguments)
+{
+    enum { SEED = 256, POLICY, CPUS, CLOCK };
+    static const struct option longs[] = {{"seed", required_argument, NULL, SEED},
+                                          {"policy", required_argument, NULL, POLICY},
+                                          {"cpus", required_argument, NULL, CPUS},
+                                          {"clock", required_argument, NULL, CLOCK},
+                                          HELP_OPTION,
+                                          {0}};
+    Destination destination = {0};
+    RecordOptions options = default_options();
+    for (int option; (option = next_option(count, arguments, "+:ho:", longs)) != -1;) {
+        if (option == 'o')
+            destination.given = optarg;
+        else if (option == SEED)
+            options.seed = parse_number("--seed", optarg, 0, INT64_MAX);
+        else if (option == POLICY)
+            options.policy = parse_policy(optarg);
+        else if (option == CPUS)
+            options.cpus = parse_number("--cpus", optarg, 1, MAX_CPUS);
+        else
+            options.virtual_clock = parse_clock(optarg);
+    }
+    if (optind == count)
+        fail("record needs a command to run: reprise record -- COMMAND...");
+    options.command = arguments + optind;
+    options.context = &destination;
+    destination.command = arguments[optind];
+    int status = record_command(&options);
+    free(destination.chosen);
+    if (status >= 0)
+        return exit_status_of(status);
+    notice("cannot run %s: %s", destination.command, strerror(-status));
+    return status == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+int command_replay(int count, char **arguments)
+{
+    next_option(count, arguments, ":h", (const struct option[]){HELP_OPTION, {0}});
+    return exit_status_of(replay_trace(trace_argument(count, arguments)));
+}

@@ -1,0 +1,183 @@
+/* `reprise show`: a trace's summary, as text or JSON. */
+#include "cli/cli.h"
+#include "cli/summary.h"
+
+#include <sys/wait.h>
+#include <time.h>
+
+static uint64_t whole_size(const Summary *summary)
+{
+    return summary->totals.event_bytes + summary->totals.file_bytes;
+}
+
+static void print_ending(bool ended, int status)
+{
+    const char *name = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : NULL;
+    if (!ended)
+        printf("still running at the end of the trace");
+    else if (WIFSIGNALED(status))
+        printf("killed by signal %d%s%s", WTERMSIG(status), name ? ", SIG" : "", name ? name : "");
+    else
+        printf("exit status %d", WEXITSTATUS(status));
+}
+
+static void print_word(const char *before, const char *word)
+{
+    fputs(before, stdout);
+    print_quoted(stdout, word, strlen(word));
+}
+
+static int by_process(const void *left, const void *right)
+{
+    const ThreadSummary *a = left;
+    const ThreadSummary *b = right;
+    return a->process != b->process ? (a->process > b->process) - (a->process < b->process)
+                                    : (a->id > b->id) - (a->id < b->id);
+}
+
+static void print_threads(Summary *summary)
+{
+    if (summary->threads.count)
+        qsort(summary->threads.items, summary->threads.count, sizeof(ThreadSummary), by_process);
+    size_t next = 0;
+    VECTOR_EACH (process, summary->processes) {
+        printf("\nprocess %lu", process->id);
+        print_word(" ", process->program);
+        printf(": ");
+        print_ending(process->ended, process->status);
+        printf("\n  %-9s %13s %9s  %-28s %s\n", "thread", "ticks", "events", "last state", "name");
+        for (; next < summary->threads.count && summary->threads.items[next].process <= process->id;
+             next++) {
+            const ThreadSummary *thread = &summary->threads.items[next];
+            char state[64];
+            snprintf(state, sizeof state,
+                     thread->wait == WAIT_FUTEX            ? "%s %#lx"
+                     : thread->wait_object && thread->wait ? "%s %lu"
+                                                           : "%s",
+                     thread->ended  ? "ended"
+                     : thread->wait ? wait_kind_names[thread->wait]
+                                    : "running",
+                     thread->wait_object);
+            printf("  %-9lu %13lu %9lu  %-28s", thread->id, thread->ticks, thread->events, state);
+            print_word(" ", thread->name);
+            putchar('\n');
+        }
+    }
+}
+
+static void print_summary(Summary *summary)
+{
+    const TraceHeader *header = &summary->header;
+    const uint64_t *counts = summary->counts;
+    printf("result     ");
+    if (summary->complete)
+        print_ending(true, summary->status);
+    else
+        printf("unknown: the recording was cut short; it replays up to its last whole frame");
+    printf("\ncommand   ");
+    VECTOR_EACH (argument, header->arguments)
+        print_word(" ", *argument);
+    print_word("\ndirectory  ", header->directory);
+    time_t started = (time_t)(header->realtime / SECOND);
+    char date[64] = "";
+    const struct tm *parts = gmtime(&started);
+    if (parts)
+        strftime(date, sizeof date, "%F %T UTC", parts);
+    printf("\nstarted    %s, by the program's clock", date);
+    print_word("\nmachine    ", header->isa);
+    printf("\noptions    --seed %lu --cpus %lu --clock %s", header->seed, header->cpus,
+           header->virtual_clock ? "virtual" : "real");
+    print_word(" --policy ", header->policy);
+    printf("\nevents     %lu: %lu system calls, %lu preemptions, %lu faults\n",
+           summary->totals.events, counts[RECORD_SYSCALL], counts[RECORD_PREEMPT],
+           counts[RECORD_FAULT]);
+    printf("signals    %lu handled; %lu sampler interrupts\n", counts[RECORD_SIGNAL],
+           counts[RECORD_SAMPLE]);
+    printf("ticks      %lu\n", summary->ticks);
+    printf("size       %lu KiB of events, %lu KiB in %lu mapped files\n",
+           summary->totals.event_bytes / KIB, summary->totals.file_bytes / KIB,
+           counts[RECORD_FILE]);
+    print_threads(summary);
+}
+
+static json_t *json_status(bool ended, int status)
+{
+    return ended ? json_integer(exit_status_of(status)) : json_null();
+}
+
+static json_t *summary_as_json(const Summary *summary)
+{
+    const TraceHeader *header = &summary->header;
+    json_t *command = json_array();
+    VECTOR_EACH (argument, header->arguments)
+        json_array_append_new(command, json_text(*argument));
+    json_t *processes = json_array();
+    VECTOR_EACH (process, summary->processes)
+        json_array_append_new(processes,
+                              json_pack("{sIsoso}", "id", (json_int_t)process->id, "program",
+                                        json_text(process->program), "exit_status",
+                                        json_status(process->ended, process->status)));
+    json_t *threads = json_array();
+    VECTOR_EACH (thread, summary->threads)
+        json_array_append_new(
+            threads, json_pack("{sIsIsosIsIsbss?}", "id", (json_int_t)thread->id, "process",
+                               (json_int_t)thread->process, "name", json_text(thread->name),
+                               "ticks", (json_int_t)thread->ticks, "events",
+                               (json_int_t)thread->events, "ended", thread->ended, "waits_for",
+                               thread->wait ? wait_kind_names[thread->wait] : NULL));
+    json_t *object =
+        json_pack("{sbsososososssoso}", "complete", summary->complete, "exit_status",
+                  json_status(summary->complete, summary->status), "command", command, "directory",
+                  json_text(header->directory), "isa", json_text(header->isa), "clock",
+                  header->virtual_clock ? "virtual" : "real", "policy", json_text(header->policy),
+                  "processes", processes);
+    const struct {
+        const char *key;
+        uint64_t value;
+    } numbers[] = {{"seed", header->seed},
+                   {"cpus", header->cpus},
+                   {"events", summary->totals.events},
+                   {"system_calls", summary->counts[RECORD_SYSCALL]},
+                   {"preemptions", summary->counts[RECORD_PREEMPT]},
+                   {"faults", summary->counts[RECORD_FAULT]},
+                   {"signals", summary->counts[RECORD_SIGNAL]},
+                   {"sampler_interrupts", summary->counts[RECORD_SAMPLE]},
+                   {"ticks", summary->ticks},
+                   {"event_bytes", summary->totals.event_bytes},
+                   {"trace_bytes", whole_size(summary)}};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        json_object_set_new(object, numbers[i].key, json_integer((json_int_t)numbers[i].value));
+    json_object_set_new(object, "threads", threads);
+    return object;
+}
+
+int command_show(int count, char **arguments)
+{
+    enum { JSON = 256, EVENTS };
+    static const struct option longs[] = {
+        {"json", no_argument, NULL, JSON}, {"events", no_argument, NULL, EVENTS}, HELP_OPTION, {0}};
+    bool as_json = false;
+    bool with_events = false;
+    for (int option; (option = next_option(count, arguments, ":h", longs)) != -1;)
+        *(option == JSON ? &as_json : &with_events) = true;
+    Summary summary = summarise(trace_argument(count, arguments), !with_events ? NULL
+                                                                  : as_json ? print_record_as_json
+                                                                            : print_record);
+    if (as_json) {
+        /* The records have been streamed as the object's first member. */
+        json_t *object = summary_as_json(&summary);
+        fputs(summary.records && with_events ? "\n],"
+              : with_events                  ? "{\"records\": [],"
+                                             : "{",
+              stdout);
+        json_dumpf(object, stdout, JSON_INDENT(2) | JSON_EMBED);
+        puts("}");
+        json_decref(object);
+    } else if (!with_events) {
+        print_summary(&summary);
+    } else if (!summary.complete) {
+        notice("the recording was cut short; these are the events up to its last whole frame");
+    }
+    summary_free(&summary);
+    return EXIT_SUCCESS;
+}

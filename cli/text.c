@@ -1,0 +1,66 @@
+/* Arguments, paths and thread names are any bytes. These keep them text wherever they are shown. */
+#include "cli/summary.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <wchar.h>
+
+/* The length of the valid character at `text`, or 0. */
+static size_t character_length(const char *text, size_t size, wchar_t *character)
+{
+    static locale_t utf8;
+    if (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
+        fail("cannot load the C.UTF-8 locale");
+    locale_t before = uselocale(utf8);
+    size_t length = mbrtowc(character, text, size, &(mbstate_t){0});
+    uselocale(before);
+    return length <= size && *character <= 0x10ffff ? length : 0;
+}
+
+static size_t printable_length(const char *text, size_t size)
+{
+    wchar_t character = 0;
+    size_t length = character_length(text, size, &character);
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ? 0 : length;
+}
+
+void print_quoted(FILE *out, const char *text, size_t size)
+{
+    bool is_plain = size > 0;
+    bool needs_escapes = false;
+    for (size_t at = 0; at < size;) {
+        size_t length = printable_length(text + at, size - at);
+        is_plain &=
+            length == 1 && (isalnum((unsigned char)text[at]) || strchr("%+,-./:=@_", text[at]));
+        needs_escapes |= !length || text[at] == '\'';
+        at += larger(length, 1);
+    }
+    fputs(is_plain ? "" : needs_escapes ? "$'" : "'", out);
+    for (size_t at = 0; at < size;) {
+        size_t length = printable_length(text + at, size - at);
+        if (needs_escapes && (text[at] == '\'' || text[at] == '\\'))
+            fputc('\\', out);
+        if (length)
+            fwrite(text + at, 1, length, out);
+        else
+            fprintf(out, "\\x%02x", (unsigned char)text[at]);
+        at += larger(length, 1);
+    }
+    fputs(is_plain ? "" : "'", out);
+}
+
+json_t *json_text(const char *text)
+{
+    static const char replacement[] = "\xef\xbf\xbd";
+    VECTOR(char) valid = {0};
+    for (size_t at = 0, size = strlen(text); at < size;) {
+        wchar_t character = 0;
+        size_t length = character_length(text + at, size - at, &character);
+        VECTOR_APPEND(valid, length ? text + at : replacement,
+                      length ? length : strlen(replacement));
+        at += larger(length, 1);
+    }
+    json_t *string = json_stringn(valid.items ? valid.items : "", valid.count);
+    VECTOR_FREE(valid);
+    return string;
+}

@@ -1,0 +1,237 @@
+/* Entering the cache, and finding the program's state from a place in it. No table maps one to
+ * the other: a block is translated again, which gives the same bytes while it is live. */
+#include "engine/cache/blocks.h"
+
+enum { UNIT_MARGIN_BYTES = 1 << 20 };
+
+static void flush(CodeCache *cache)
+{
+    cache->blocks.count = cache->pieces.count = 0;
+    VECTOR_PUSH(cache->blocks, (Block){.state = BLOCK_RETIRED});
+    cache->code_end = WINDOW_CODE;
+    labels_reset(cache);
+}
+
+CodeCache *cache_create(Window *window, CodeSource source)
+{
+    CodeCache *cache = allocate_zeroed(sizeof *cache);
+    cache->window = window;
+    cache->source = source;
+    flush(cache);
+    return cache;
+}
+
+void cache_destroy(CodeCache *cache)
+{
+    VECTOR_FREE(cache->labels);
+    VECTOR_FREE(cache->blocks);
+    VECTOR_FREE(cache->sites);
+    VECTOR_FREE(cache->pieces);
+    VECTOR_FREE(cache->guarded);
+    free(cache);
+}
+
+void forget_fetched(CodeCache *cache)
+{
+    for (size_t i = 0; i < COUNT_OF(cache->fetched); i++)
+        cache->fetched[i].valid = false;
+}
+
+static const FetchedPiece *fetch_piece(CodeCache *cache, uint64_t address)
+{
+    address = align_down(address, CODE_PIECE);
+    FetchedPiece *piece = &cache->fetched[address / CODE_PIECE % COUNT_OF(cache->fetched)];
+    if (!piece->valid || piece->address != address) {
+        piece->valid = true;
+        piece->address = address;
+        piece->can_change = false;
+        piece->executable =
+            cache->source.read(cache->source.context, address, piece->bytes, &piece->can_change);
+    }
+    return piece;
+}
+
+bool fetch_instruction(CodeCache *cache, uint64_t pc, Instruction *instruction)
+{
+    const FetchedPiece *piece = fetch_piece(cache, pc);
+    if (!piece->executable)
+        return false;
+    size_t available = piece->address + CODE_PIECE - pc;
+    const uint8_t *bytes = piece->bytes + (pc - piece->address);
+    if (arch_decode(bytes, available, pc, instruction))
+        return true;
+    const FetchedPiece *following = fetch_piece(cache, pc + available);
+    if (!following->executable)
+        return false;
+    uint8_t joined[2 * ARCH_MAX_INSTRUCTION];
+    memcpy(joined, bytes, available);
+    memcpy(joined + available, following->bytes, ARCH_MAX_INSTRUCTION);
+    return arch_decode(joined, available + ARCH_MAX_INSTRUCTION, pc, instruction);
+}
+
+void watch_if_changeable(CodeCache *cache, uint64_t start, uint64_t end)
+{
+    if (fetch_piece(cache, start)->can_change || fetch_piece(cache, end - 1)->can_change)
+        cache->source.watch(cache->source.context, start, end);
+}
+
+void emitter_begin(Emitter *emitter, uint32_t origin)
+{
+    memset(emitter, 0, offsetof(Emitter, links));
+    emitter->origin = origin;
+}
+
+static size_t guard_index(const CodeCache *cache, uint64_t pc)
+{
+    size_t index;
+    VECTOR_SEARCH(index, cache->guarded, guard, *guard < pc);
+    return index;
+}
+
+static bool is_guarded(const CodeCache *cache, uint64_t pc)
+{
+    size_t index = guard_index(cache, pc);
+    return index < cache->guarded.count && cache->guarded.items[index] == pc;
+}
+
+void emit_instruction(const CodeCache *cache, Emitter *emitter, const Instruction *instruction)
+{
+    arch_emit_instruction(emitter, instruction,
+                          instruction->may_store && is_guarded(cache, instruction->pc));
+}
+
+void emitter_install(CodeCache *cache, const Emitter *emitter)
+{
+    uint8_t *code = cache->window->base + emitter->origin;
+    memcpy(code, emitter->bytes, emitter->size);
+}
+
+uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
+{
+    if (pc >= ARCH_USER_LIMIT)
+        return 0;
+    uint32_t host = label_host(cache, pc, ENTRY_PLAIN);
+    if (host && kind == ENTRY_PLAIN)
+        return host;
+    if (labels_nearly_full(cache) || cache->code_end > WINDOW_MAILBOX - UNIT_MARGIN_BYTES) {
+        flush(cache);
+        host = 0;
+    }
+    if (!host) {
+        forget_fetched(cache);
+        uint32_t label = label_get(cache, pc, ENTRY_PLAIN);
+        if (!rewrite_in_place(cache, cache->labels.items[label].block))
+            translate_unit(cache, pc, label_host(cache, pc, kind) ? ENTRY_PLAIN : kind);
+        host = label_host(cache, pc, ENTRY_PLAIN);
+    }
+    if (host && !label_host(cache, pc, kind))
+        translate_prologue(cache, pc, kind);
+    return host;
+}
+
+bool cache_decode(CodeCache *cache, uint64_t pc, Instruction *instruction)
+{
+    forget_fetched(cache);
+    return fetch_instruction(cache, pc, instruction);
+}
+
+uint64_t cache_look_ahead(CodeCache *cache, uint64_t pc, uint64_t count)
+{
+    forget_fetched(cache);
+    Instruction instruction;
+    while (count-- && fetch_instruction(cache, pc, &instruction) && falls_through(&instruction))
+        pc = next_pc(&instruction);
+    return pc;
+}
+
+static void emit_one_off(const CodeCache *cache, Emitter *emitter, uint32_t probe)
+{
+    emitter_begin(emitter, WINDOW_ONE_OFF);
+    emitter->one_off = true;
+    emitter->probe = probe;
+    for (size_t i = 0; i < cache->one_off_count; i++)
+        emit_instruction(cache, emitter, &cache->one_off[i]);
+    const Instruction *last = &cache->one_off[cache->one_off_count - 1];
+    if (falls_through(last))
+        arch_emit_jump(emitter, next_pc(last));
+}
+
+uint32_t cache_one_off(CodeCache *cache, uint64_t pc, uint64_t end)
+{
+    forget_fetched(cache);
+    uint64_t reached = pc;
+    size_t count = 0;
+    while (count < BLOCK_MAX_INSTRUCTIONS &&
+           fetch_instruction(cache, reached, &cache->one_off[count])) {
+        const Instruction *last = &cache->one_off[count++];
+        reached = next_pc(last);
+        if (reached >= end || !falls_through(last))
+            break;
+    }
+    cache->one_off_count = count;
+    if (!count)
+        return 0;
+    if (count > 1) /* one of them could overwrite a later one */
+        watch_if_changeable(cache, pc, reached);
+
+    Emitter code;
+    emit_one_off(cache, &code, 0);
+    emitter_install(cache, &code);
+    Emitter stubs;
+    emitter_begin(&stubs, code.origin + code.size);
+    for (const Link *link = code.links; link < code.links + code.link_count; link++) {
+        arch_aim_link(cache->window->base, link->site, stubs.origin + stubs.size);
+        arch_emit_stub(&stubs, link->pc, link->kind);
+    }
+    emitter_install(cache, &stubs);
+    return WINDOW_ONE_OFF;
+}
+
+static const Block *live_block_at(const CodeCache *cache, uint32_t host)
+{
+    size_t index;
+    VECTOR_SEARCH(index, cache->blocks, block, block->host <= host);
+    const Block *block = &cache->blocks.items[index - 1];
+    return block->state == BLOCK_LIVE && host < block->host + block->host_size ? block : NULL;
+}
+
+bool cache_is_live(const CodeCache *cache, uint32_t host)
+{
+    return live_block_at(cache, host) != NULL;
+}
+
+bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
+{
+    Emitter emitter;
+    const Block *block = live_block_at(cache, host);
+    if (host >= WINDOW_ONE_OFF && host < WINDOW_STUBS && cache->one_off_count) {
+        emit_one_off(cache, &emitter, host);
+    } else if (block) {
+        forget_fetched(cache);
+        emitter_begin(&emitter, block->host);
+        emitter.probe = host;
+        Instruction instruction;
+        for (uint64_t pc = block->pc;
+             pc < block->pc + block->program_size && emitter.size <= host - block->host;
+             pc = next_pc(&instruction)) {
+            if (!fetch_instruction(cache, pc, &instruction))
+                return false;
+            emit_instruction(cache, &emitter, &instruction);
+        }
+    } else {
+        return false;
+    }
+    *mark = emitter.at_probe;
+    return mark->pc != 0;
+}
+
+bool cache_guard_store(CodeCache *cache, uint64_t pc)
+{
+    Instruction instruction;
+    if (is_guarded(cache, pc) || !cache_decode(cache, pc, &instruction) ||
+        !arch_can_guard(&instruction))
+        return false;
+    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
+    VECTOR_INSERT(cache->guarded, guard_index(cache, pc), pc);
+    return true;
+}

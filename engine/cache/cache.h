@@ -1,0 +1,58 @@
+/* The code cache of one address space. The program runs only from here, in translations that count
+ * ticks. Places in the cache are offsets in the window; 0 means that there is none. */
+#ifndef ENGINE_CACHE_CACHE_H
+#define ENGINE_CACHE_CACHE_H
+
+#include "engine/tracee/window.h"
+
+enum { CODE_PIECE = 4096 };
+
+/* Where the program's code comes from. */
+typedef struct {
+    void *context;
+    /* Reads an aligned piece, if it is executable, and says whether a store could change it. */
+    bool (*read)(void *context, uint64_t address, uint8_t bytes[CODE_PIECE], bool *can_change);
+    /* Told of each translated range that a store could change. */
+    void (*watch)(void *context, uint64_t start, uint64_t end);
+} CodeSource;
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} Range;
+
+typedef struct CodeCache CodeCache;
+
+CodeCache *cache_create(Window *window, CodeSource source);
+void cache_destroy(CodeCache *cache);
+
+/* Returns pc's translation, and prepares for control to arrive there by `kind` from now on. */
+uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind);
+
+/* A translation for one use. It leaves for the tracer at `end`, or at the first transfer taken;
+ * with an `end` of 0, after one instruction. */
+uint32_t cache_one_off(CodeCache *cache, uint64_t pc, uint64_t end);
+
+/* False if the instruction is not all in executable memory. */
+bool cache_decode(CodeCache *cache, uint64_t pc, Instruction *instruction);
+
+/* The pc after `count` instructions, or at the first one that might not fall through. */
+uint64_t cache_look_ahead(CodeCache *cache, uint64_t pc, uint64_t count);
+
+/* The program's state at a place in translated code. */
+bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark);
+bool cache_is_live(const CodeCache *cache, uint32_t host);
+
+/* Makes the store at pc a guarded one. False if it is one already, or cannot be. */
+bool cache_guard_store(CodeCache *cache, uint64_t pc);
+
+/* A patch is likely to leave the surrounding code as it was; a replacement is not. */
+typedef enum { CHANGE_PATCH, CHANGE_REPLACEMENT } Change;
+
+/* Drops the translations of any byte in the range. Returns the extent of what they covered. */
+Range cache_invalidate(CodeCache *cache, Range range, Change change);
+
+/* Reports each live translation in the range to the source's `watch` again. */
+void cache_rewatch(CodeCache *cache, Range range);
+
+#endif

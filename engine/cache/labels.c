@@ -1,0 +1,127 @@
+/* Labels and the sites aimed at them. The hash table is in the window, read-only to the program,
+ * so that the runtime can settle a dispatch-table collision without a stop. */
+#include "engine/cache/blocks.h"
+
+enum { FIRST_TABLE_SIZE = 1 << 12, MAX_STUB_SIZE = 32, UNIT_MARGIN = 8192 };
+enum { MAX_LABELS = (WINDOW_CODE - WINDOW_STUBS) / MAX_STUB_SIZE };
+
+static LabelSlot *slot_of(const CodeCache *cache, uint64_t key)
+{
+    return label_slot((LabelSlot *)(cache->window->base + WINDOW_LABELS),
+                      cache->window->facts->label_mask, key);
+}
+
+static uint64_t *dispatch_tables(const CodeCache *cache)
+{
+    return (uint64_t *)(cache->window->base + WINDOW_DISPATCH);
+}
+
+static void rebuild_table(CodeCache *cache, uint64_t size)
+{
+    Facts *facts = cache->window->facts;
+    memset(cache->window->base + WINDOW_LABELS, 0, (facts->label_mask + 1) * sizeof(LabelSlot));
+    facts->label_mask = size - 1;
+    for (uint32_t i = 1; i < cache->labels.count; i++) {
+        const Label *label = &cache->labels.items[i];
+        *slot_of(cache, label->key) = (LabelSlot){label->key, label->host, i};
+    }
+}
+
+void labels_reset(CodeCache *cache)
+{
+    cache->labels.count = cache->sites.count = 0;
+    VECTOR_PUSH(cache->labels, (Label){0});
+    VECTOR_PUSH(cache->sites, (Site){0});
+    cache->stubs_end = WINDOW_STUBS;
+    rebuild_table(cache, FIRST_TABLE_SIZE);
+    uint64_t *tables = dispatch_tables(cache);
+    for (size_t slot = 0; slot < (size_t)DISPATCHED_KINDS * DISPATCH_SLOTS; slot++)
+        tables[slot] = GATE_ADDRESS(slot / DISPATCH_SLOTS);
+}
+
+bool labels_nearly_full(const CodeCache *cache)
+{
+    return cache->labels.count > MAX_LABELS - UNIT_MARGIN ||
+           cache->sites.count > (size_t)MAX_LABELS * 4;
+}
+
+uint32_t label_host(const CodeCache *cache, uint64_t pc, EntryKind kind)
+{
+    return slot_of(cache, label_key(pc, kind))->host;
+}
+
+uint32_t label_get(CodeCache *cache, uint64_t pc, EntryKind kind)
+{
+    uint64_t key = label_key(pc, kind);
+    LabelSlot *slot = slot_of(cache, key);
+    if (slot->key)
+        return slot->label;
+    uint32_t label = (uint32_t)cache->labels.count;
+    VECTOR_PUSH(cache->labels, (Label){.key = key});
+    *slot = (LabelSlot){key, 0, label};
+    uint64_t size = cache->window->facts->label_mask + 1;
+    if (cache->labels.count > size / 2)
+        rebuild_table(cache, size * 2);
+    return label;
+}
+
+static uint64_t pc_of(const Label *label)
+{
+    return (uint64_t)((int64_t)label->key >> 3);
+}
+
+static EntryKind kind_of(const Label *label)
+{
+    return (EntryKind)((label->key & 7) - 1);
+}
+
+static uint32_t destination_of(CodeCache *cache, Label *label)
+{
+    if (!label->host && !label->stub) {
+        Emitter emitter;
+        emitter_begin(&emitter, cache->stubs_end);
+        arch_emit_stub(&emitter, pc_of(label), kind_of(label));
+        emitter_install(cache, &emitter);
+        label->stub = cache->stubs_end;
+        cache->stubs_end += emitter.size;
+    }
+    return label->host ? label->host : label->stub;
+}
+
+/* A site that no thread can reach any more may have been overwritten, and must be left alone. */
+static bool is_reachable(const CodeCache *cache, const Site *site)
+{
+    const Block *block = &cache->blocks.items[site->block];
+    if (block->generation != site->generation)
+        return false;
+    return site->is_head ? block[-1].state != BLOCK_RETIRED : block->state == BLOCK_LIVE;
+}
+
+void label_point(CodeCache *cache, uint32_t index, uint32_t host)
+{
+    Label *label = &cache->labels.items[index];
+    label->host = slot_of(cache, label->key)->host = host;
+    if ((int)kind_of(label) < DISPATCHED_KINDS)
+        dispatch_tables(cache)[dispatch_slot(pc_of(label), kind_of(label))] = ARCH_WINDOW + host;
+    for (uint32_t *next = &label->first_site; *next;) {
+        Site *site = &cache->sites.items[*next];
+        if (is_reachable(cache, site)) {
+            arch_aim_link(cache->window->base, site->offset, destination_of(cache, label));
+            next = &site->next;
+        } else {
+            *next = site->next;
+        }
+    }
+}
+
+void label_add_site(CodeCache *cache, const Link *link, uint32_t block, bool is_head)
+{
+    uint32_t index = label_get(cache, link->pc, link->kind);
+    Label *label = &cache->labels.items[index];
+    arch_aim_link(cache->window->base, link->site, destination_of(cache, label));
+    if (label->host && link->kind != ENTRY_PLAIN)
+        return; /* a call's prologue holds none of the program's code, so it never goes away */
+    VECTOR_PUSH(cache->sites, (Site){link->site, label->first_site, block,
+                                     cache->blocks.items[block].generation, is_head});
+    label->first_site = (uint32_t)cache->sites.count - 1;
+}

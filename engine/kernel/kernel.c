@@ -1,0 +1,219 @@
+/* The model's top level: what happens at a stop, and between turns. */
+#include "engine/kernel/call.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* How long the outside world can go unnoticed. */
+#define SWEEP_INTERVAL (10 * MILLISECOND)
+
+void journal(Kernel *kernel, const Record *record)
+{
+    writer_append(kernel->trace, record);
+}
+
+long emit(Kernel *kernel, const Record *effect)
+{
+    long result = engine_apply(kernel->engine, effect);
+    if (result == 0)
+        journal(kernel, effect);
+    return result;
+}
+
+void complain(Kernel *kernel, char *message)
+{
+    VECTOR_EACH (earlier, kernel->complaints)
+        if (strcmp(*earlier, message) == 0) {
+            free(message);
+            return;
+        }
+    notice("%s", message);
+    VECTOR_PUSH(kernel->complaints, message);
+}
+
+void random_fill(Kernel *kernel, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+        uint64_t word = random_next(&kernel->random);
+        if (!kernel->virtual_clock)
+            must(getrandom(&word, sizeof word, 0), "get random bytes");
+        memcpy((char *)bytes + done, &word, smaller(sizeof word, size - done));
+    }
+}
+
+/* If Reprise fails, what the program wrote to shared mappings must still reach the files. */
+static Kernel *running_kernel;
+
+static void save_shared_files(void)
+{
+    Kernel *kernel = running_kernel;
+    running_kernel = NULL;
+    if (kernel)
+        origins_push(kernel, false);
+}
+
+static void settle(Kernel *kernel)
+{
+    while (kernel->needs_attention || kernel->retry_kinds) {
+        waits_retry_kinds(kernel);
+        kernel->needs_attention = false;
+        for (size_t i = 0; i < kernel->groups.count; i++) {
+            Group *group = kernel->groups.items[i];
+            if (!group->needs_attention)
+                continue;
+            group->needs_attention = false;
+            kernel->needs_attention = true; /* the list may change under us */
+            if (group->process && group->process->tracee.gone)
+                group_exit(kernel, group, group->process->tracee.status);
+            else if (group->process)
+                signals_deliver(kernel, group);
+        }
+    }
+}
+
+Kernel *kernel_start(Engine *engine, TraceWriter *trace, const TraceHeader *header,
+                     const Inheritance *inheritance, KernelHooks hooks)
+{
+    Kernel *kernel = allocate_zeroed(sizeof *kernel);
+    *kernel = (Kernel){.engine = engine,
+                       .trace = trace,
+                       .hooks = hooks,
+                       .virtual_clock = header->virtual_clock,
+                       .random = ~header->seed,
+                       .first_id = (int32_t)header->first_thread,
+                       .next_id = (int32_t)header->first_thread + 1,
+                       .next_file_id = 1,
+                       .flags_epoch = 1,
+                       .earliest_deadline = NEVER,
+                       .poller = (int)must(epoll_create1(EPOLL_CLOEXEC), "create an epoll set")};
+    running_kernel = kernel;
+    atexit(save_shared_files);
+    outside_start(kernel);
+    if (kernel->virtual_clock)
+        prepare_rendezvous();
+
+    Group *group = group_create(kernel, engine->processes.items[0], kernel->first_id - 1);
+    for (int number = 1; number < SIGNAL_LIMIT; number++)
+        if (inheritance->ignored_signals & signal_bit(number))
+            group->actions[number].handler = (uint64_t)SIG_IGN;
+    Task *task = task_create(kernel, group, group->id);
+    task->mask = inheritance->blocked_signals;
+    for (uint64_t cpu = 0; cpu < engine->cpus; cpu++)
+        CPU_SET(cpu, &task->affinity);
+    descriptors_start(kernel, group);
+    clock_start(kernel);
+    finish_exec(kernel, task);
+    settle(kernel);
+    return kernel;
+}
+
+void kernel_destroy(Kernel *kernel)
+{
+    running_kernel = NULL;
+    close(kernel->poller);
+    close(kernel->signal_fd);
+    VECTOR_FREE(kernel->tasks);
+    VECTOR_FREE(kernel->groups);
+    VECTOR_FREE(kernel->leaders);
+    VECTOR_FREE(kernel->futex_waiters);
+    VECTOR_FREE(kernel->timers);
+    VECTOR_FREE(kernel->origins);
+    strings_free(&kernel->complaints);
+    free(kernel);
+}
+
+void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
+{
+    Task *task = task_by_id(kernel, thread->id);
+    kernel->current = kernel->last_to_run = task->id;
+    outside_collect(kernel, task->group);
+    if (!stop->gone) {
+        journal(kernel, &stop->event);
+        clock_follow_wall(kernel, task->id);
+        Record entropy = {.kind = RECORD_RANDOM, .thread = (uint64_t)task->id};
+        if (stop->event.kind == RECORD_SYSCALL) {
+            task->progress = (Progress){.fd = -1};
+            call_dispatch(kernel, task);
+        } else if (stop->event.kind == RECORD_FAULT) {
+            signal_force(kernel, task, &stop->fault, stop->access);
+        } else if (stop->event.kind == RECORD_ENTROPY) {
+            random_fill(kernel, &entropy.value, sizeof entropy.value);
+            emit(kernel, &entropy);
+        }
+    }
+    settle(kernel);
+    kernel->current = 0;
+}
+
+static uint64_t time_until_due(const Kernel *kernel, const Thread *running)
+{
+    return smaller(time_until(kernel, (Clock){TIME_MONOTONIC, 0}, kernel->earliest_deadline),
+                   timers_time_left(kernel, running));
+}
+
+static bool waits_on_outside(const Kernel *kernel)
+{
+    for (size_t i = 0; kernel->waiting[WAIT_DESCRIPTOR] && i < kernel->tasks.count; i++)
+        if (kernel->tasks.items[i]->wait.on_outside)
+            return true;
+    return false;
+}
+
+static void let_time_pass(Kernel *kernel)
+{
+    uint64_t wanted = time_until_due(kernel, NULL);
+    if (kernel->virtual_clock && wanted != NEVER && !waits_on_outside(kernel)) {
+        clock_advance(kernel, wanted);
+        return;
+    }
+    uint64_t before = wall_now();
+    uint64_t due =
+        saturating_add(kernel->virtual_clock ? before : engine_now(kernel->engine), wanted);
+    struct pollfd sources[] = {{kernel->poller, POLLIN, 0}, {kernel->signal_fd, POLLIN, 0}};
+    struct timespec timeout = to_timespec(smaller(due - smaller(due, before), SWEEP_INTERVAL));
+    ppoll(sources, COUNT_OF(sources), &timeout, NULL);
+    if (sources[1].revents)
+        kernel->swept_at = 0;
+    uint64_t after = wall_now();
+    if (!kernel->virtual_clock)
+        clock_advance(kernel, after - smaller(after, engine_now(kernel->engine)));
+    else if (wanted != NEVER)
+        clock_advance(kernel, smaller(after - before, wanted));
+}
+
+void kernel_poll(Kernel *kernel, bool idle)
+{
+    if (idle)
+        let_time_pass(kernel);
+    if (wall_now() - kernel->swept_at >= SWEEP_INTERVAL)
+        outside_sweep(kernel);
+    timers_fire(kernel);
+    settle(kernel);
+    waits_poll_descriptors(kernel);
+    waits_expire(kernel);
+    settle(kernel);
+}
+
+Thread *kernel_claim(Kernel *kernel, int32_t id)
+{
+    Task *task = task_by_id(kernel, id);
+    if (!task)
+        return NULL;
+    task->scheduled = task->wait.kind == WAIT_NONE && !task->group->stopped;
+    return task->scheduled ? task->thread : NULL;
+}
+
+uint64_t kernel_ticks_until_due(const Kernel *kernel, const Thread *thread)
+{
+    uint64_t time = time_until_due(kernel, thread);
+    return time >> (64 - RATE_SHIFT) ? NEVER
+                                     : (time << RATE_SHIFT) / kernel->engine->clock.rate + 1;
+}
+
+bool kernel_finished(const Kernel *kernel, int *status)
+{
+    *status = kernel->first_status;
+    return !kernel->tasks.count;
+}

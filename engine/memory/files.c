@@ -1,0 +1,75 @@
+/* Our copies of mapped files, and the memory behind shared mappings: one memfd each. */
+#include "engine/memory/watch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static size_t file_index(const Memory *memory, uint64_t id)
+{
+    size_t index;
+    VECTOR_SEARCH(index, memory->files, file, (*file)->id < id);
+    return index;
+}
+
+MappedFile *memory_file(const Memory *memory, uint64_t id)
+{
+    size_t index = file_index(memory, id);
+    bool found = index < memory->files.count && memory->files.items[index]->id == id;
+    return found ? memory->files.items[index] : NULL;
+}
+
+long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *name)
+{
+    enum { MEMFD_NAME_MAX = 249 };
+    if (!id || memory_file(memory, id))
+        return -EINVAL;
+    size_t length = strlen(name);
+    int fd = (int)must(memfd_create(name + length - smaller(length, MEMFD_NAME_MAX), MFD_CLOEXEC),
+                       "hold a copy of a mapped file");
+    if (ftruncate(fd, (off_t)size) < 0) {
+        close(fd);
+        return -ENOMEM;
+    }
+    MappedFile *file = allocate_zeroed(sizeof *file);
+    *file = (MappedFile){.id = id, .fd = fd, .size = size, .name = format_text("%s", name)};
+    VECTOR_INSERT(memory->files, file_index(memory, id), file);
+    return 0;
+}
+
+void memory_mark_mapped_files(Memory *memory)
+{
+    VECTOR_EACH (file, memory->files)
+        (*file)->is_mapped = false;
+    VECTOR_EACH (space, memory->spaces)
+        VECTOR_EACH (region, (*space)->regions)
+            if (region->file)
+                region->file->is_mapped = true;
+}
+
+long memory_write_file(Memory *memory, MappedFile *file, uint64_t offset, const void *bytes,
+                       size_t size)
+{
+    if (offset > file->size || size > file->size - offset)
+        return -EINVAL;
+    watch_file_changed(memory, file, (Range){offset, offset + size});
+    must(pwrite(file->fd, bytes, size, (off_t)offset) == (ssize_t)size ? 0 : -1,
+         "hold a copy of a mapped file");
+    return 0;
+}
+
+long memory_resize_file(Memory *memory, MappedFile *file, uint64_t size)
+{
+    if (ftruncate(file->fd, (off_t)size) < 0)
+        return -errno;
+    watch_file_changed(memory, file, (Range){smaller(size, file->size), larger(size, file->size)});
+    file->size = size;
+    return 0;
+}
+
+void memory_drop_file(Memory *memory, MappedFile *file)
+{
+    VECTOR_REMOVE_VALUE(memory->files, file);
+    close(file->fd);
+    free(file->name);
+    free(file);
+}

@@ -1,0 +1,294 @@
+/* The one run loop. Most halts are the cache's own business (a missing translation, a store into
+ * code) and are settled here, unseen; only those that the program could notice become events. */
+#include "engine/engine.h"
+#include "engine/memory/watch.h"
+
+/* What a system call that stops takes of the program's time, in nanoseconds. */
+enum { SYSCALL_TIME = 500 };
+
+typedef struct {
+    Engine *engine;
+    Thread *thread;
+    Space *space;
+    Goal goal;
+    Stop stop;
+    bool stopped;
+    EntryKind arrival;
+    bool step;          /* run the next instruction alone */
+    uint32_t resume_at; /* or go on from the middle of a translation */
+} Run;
+
+static void stop_with(Run *run, RecordKind kind, uint64_t number)
+{
+    run->stopped = true;
+    run->stop.event = (Record){.kind = kind, .event.number = number};
+}
+
+static void raise_fault(Run *run, int number, int code, uint64_t address, Access access)
+{
+    memset(&run->stop.fault, 0, sizeof run->stop.fault);
+    run->stop.fault.si_signo = number;
+    run->stop.fault.si_code = code;
+    run->stop.fault.si_addr = (void *)address;
+    run->stop.access = access;
+    stop_with(run, RECORD_FAULT, (uint64_t)number);
+}
+
+static void stop_at_syscall(Run *run)
+{
+    stop_with(run, RECORD_SYSCALL, (uint32_t)arch_syscall_number(&run->thread->registers));
+}
+
+/* The pc's page cannot be executed, or the instruction runs on into one that cannot. */
+static void raise_fetch_fault(Run *run)
+{
+    uint64_t address = run->thread->registers.pc;
+    const Region *region = region_at(run->space, address);
+    uint8_t byte;
+    if (region && region->protection & PROT_EXEC && space_read(run->space, address, &byte, 1)) {
+        address = align_down(address, CODE_PIECE) + CODE_PIECE;
+        region = region_at(run->space, address);
+    }
+    if (!arch_can_jump_to(address))
+        raise_fault(run, SIGSEGV, SI_KERNEL, 0, ACCESS_FETCH);
+    else if (region && region->protection & PROT_EXEC)
+        raise_fault(run, SIGBUS, BUS_ADRERR, address, ACCESS_FETCH);
+    else
+        raise_fault(run, SIGSEGV, region ? SEGV_ACCERR : SEGV_MAPERR, address, ACCESS_FETCH);
+}
+
+static _Noreturn void fail_corrupted(const Run *run)
+{
+    fail("thread %d has overwritten Reprise's own memory at %#lx, after pc %#lx", run->thread->id,
+         (uint64_t)ARCH_WINDOW + WINDOW_MAILBOX, run->thread->registers.pc);
+}
+
+static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
+{
+    Registers *registers = &run->thread->registers;
+    const Mailbox *mailbox = run->space->window->mailbox;
+    uint64_t host = real->pc - ARCH_WINDOW;
+    bool in_runtime = host < WINDOW_ONE_OFF;
+    Mark mark = {0};
+    if (info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE)
+        fail("the program single-steps itself, which Reprise does not support");
+    uint64_t tls = registers->tls;
+    if (in_runtime) {
+        *registers = mailbox->registers;
+        memcpy(registers->vector, real->vector, sizeof registers->vector);
+    } else if (host < WINDOW_MAILBOX && cache_locate(run->space->cache, (uint32_t)host, &mark)) {
+        *registers = *real;
+        arch_unwind_to_mark(registers, &mark, &mailbox->scratch);
+    } else {
+        fail_corrupted(run);
+    }
+    registers->tls = tls;
+
+    uint64_t address = (uint64_t)info->si_addr;
+    bool denied = info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR;
+    const WatchedPage *page = denied ? watched_page_at(run->space, address) : NULL;
+    if (mark.is_our_access) {
+        run->step = true;
+    } else if (page) {
+        if (in_runtime || !page->aliased || !cache_guard_store(run->space->cache, registers->pc)) {
+            watch_open_pages(run->space, (Range){address, address + 1});
+            run->step = true;
+        }
+    } else if (in_runtime && mailbox->gate == GATE_SYSCALL) {
+        stop_at_syscall(run); /* a bad pointer, for the kernel model to refuse */
+    } else {
+        Instruction instruction;
+        const Region *region = region_at(run->space, address);
+        bool writes = (region && region->protection != PROT_NONE) ||
+                      (cache_decode(run->space->cache, registers->pc, &instruction) &&
+                       arch_can_guard(&instruction));
+        raise_fault(run, info->si_signo, info->si_code,
+                    address == real->pc ? registers->pc : address,
+                    writes ? ACCESS_WRITE : ACCESS_READ);
+    }
+}
+
+/* The processor faults on the jump itself, so the jump has not happened and has not ticked. */
+static bool refuse_impossible_target(Run *run)
+{
+    Registers *registers = &run->thread->registers;
+    if (arch_can_jump_to(registers->pc))
+        return false;
+    Mark source;
+    Instruction transfer;
+    if (!cache_locate(run->space->cache, run->space->window->mailbox->transfer_source, &source) ||
+        !cache_decode(run->space->cache, source.pc, &transfer))
+        fail_corrupted(run);
+    arch_undo_transfer(registers, &transfer);
+    raise_fault(run, SIGSEGV, SI_KERNEL, 0, ACCESS_READ);
+    return true;
+}
+
+static void settle_store(Run *run)
+{
+    Mailbox *mailbox = run->space->window->mailbox;
+    uint64_t address = mailbox->operand;
+    const WatchedPage *page = watched_page_at(run->space, address);
+    if (!page || mailbox->store_size > run->engine->memory.page_size)
+        fail_corrupted(run);
+    watch_store_hit(run->space, (Range){address, address + mailbox->store_size});
+    uint32_t resume_at = (uint32_t)(mailbox->resume - ARCH_WINDOW);
+    if (cache_is_live(run->space->cache, resume_at)) {
+        mailbox->operand = ARCH_WINDOW + WINDOW_ALIASES + ALIAS_OFFSET(address);
+        run->resume_at = resume_at;
+    } else {
+        run->step = true;
+    }
+}
+
+static uint32_t cpu_number(const Engine *engine, const Thread *thread)
+{
+    return (uint32_t)((uint64_t)thread->id % engine->cpus);
+}
+
+static void settle_emulation(Run *run)
+{
+    Instruction instruction;
+    if (!cache_decode(run->space->cache, run->thread->registers.pc, &instruction))
+        fail_corrupted(run);
+    if (instruction.needs_entropy)
+        stop_with(run, RECORD_ENTROPY, 0);
+    else
+        arch_emulate(&run->thread->registers, &instruction, cpu_number(run->engine, run->thread));
+}
+
+/* Returns the ticks to add to those that the translated code counted. */
+static int settle_gate(Run *run, uint32_t gate)
+{
+    if (gate < ENTRY_KINDS || gate == GATE_TICKS_SPENT) {
+        bool ticks_on_arrival = gate == ENTRY_CALL_INDIRECT || gate == ENTRY_CALL_BACKWARD;
+        if (refuse_impossible_target(run))
+            return ticks_on_arrival ? 0 : -1;
+        if (gate < ENTRY_KINDS)
+            run->arrival = (EntryKind)gate;
+        return ticks_on_arrival;
+    }
+    if (gate == GATE_SYSCALL)
+        stop_at_syscall(run);
+    else if (gate == GATE_STORE)
+        settle_store(run);
+    else if (gate == GATE_EMULATE)
+        settle_emulation(run);
+    else if (gate == GATE_ANSWER)
+        raise_fault(run, SIGSEGV, SI_KERNEL, 0, ACCESS_READ);
+    else
+        fail_corrupted(run);
+    return 0;
+}
+
+static void load_mailbox(const Run *run, uint32_t host, uint64_t budget)
+{
+    const Engine *engine = run->engine;
+    const Thread *thread = run->thread;
+    Mailbox *mailbox = run->space->window->mailbox;
+    uint64_t now = engine_now(engine);
+    mailbox->registers = thread->registers;
+    mailbox->resume = ARCH_WINDOW + host;
+    mailbox->one_off = host == WINDOW_ONE_OFF;
+    mailbox->ticks_left = budget;
+    mailbox->ticks_forfeited = 0;
+    mailbox->hints_left = run->goal.hints;
+    mailbox->thread_id = thread->id;
+    mailbox->process_id = thread->process->id;
+    mailbox->cpu_number = cpu_number(engine, thread);
+    mailbox->clock = engine->clock;
+    mailbox->ticks_at_expiry = engine->ticks_since_anchor + budget;
+    mailbox->realtime_offset = engine->realtime_offset;
+    mailbox->thread_cpu_offset = thread->cpu_time - now;
+    mailbox->process_cpu_offset = thread->process->cpu_time - now;
+}
+
+static void execute(Run *run, uint32_t host)
+{
+    Thread *thread = run->thread;
+    const Mailbox *mailbox = run->space->window->mailbox;
+    uint64_t budget = run->goal.ticks > thread->ticks ? run->goal.ticks - thread->ticks : 1;
+    load_mailbox(run, host, budget);
+    Registers real = {0};
+    siginfo_t fault;
+    Halt halt = tracee_run(&thread->process->tracee, &real, &fault);
+    if (halt == HALT_GONE) {
+        run->stopped = run->stop.gone = true;
+        return;
+    }
+    uint64_t forfeited = mailbox->ticks_forfeited;
+    if (forfeited > budget || mailbox->ticks_left > budget - forfeited)
+        fail_corrupted(run);
+    uint64_t ticks = budget - forfeited - mailbox->ticks_left;
+    run->goal.hints = mailbox->hints_left;
+    if (forfeited)
+        run->goal.ticks -= forfeited;
+
+    if (halt == HALT_FAULT) {
+        settle_fault(run, &real, &fault);
+    } else {
+        uint64_t tls = thread->registers.tls;
+        thread->registers = mailbox->registers;
+        thread->registers.tls = tls;
+        ticks += (uint64_t)settle_gate(run, mailbox->gate);
+    }
+    arch_registers_sanitise(&thread->registers, &run->engine->cpu);
+    engine_count_ticks(run->engine, thread, ticks);
+}
+
+/* Between ticks the pc only rises, so the last stretch to a position is a straight run. */
+static void advance(Run *run)
+{
+    Thread *thread = run->thread;
+    CodeCache *cache = run->space->cache;
+    Goal *goal = &run->goal;
+    uint64_t pc = thread->registers.pc;
+    uint32_t host = run->resume_at;
+    if (!host && run->step) {
+        host = cache_one_off(cache, pc, 0);
+    } else if (!host) {
+        watch_close_pages(&run->engine->memory);
+        if (thread->ticks == goal->ticks && goal->instructions) {
+            goal->pc = cache_look_ahead(cache, pc, goal->instructions);
+            goal->instructions = 0;
+        }
+        if (thread->ticks > goal->ticks || (thread->ticks == goal->ticks && pc >= goal->pc)) {
+            stop_with(run, RECORD_PREEMPT, 0);
+            return;
+        }
+        host = thread->ticks == goal->ticks ? cache_one_off(cache, pc, goal->pc)
+                                            : cache_enter(cache, pc, run->arrival);
+    }
+    run->resume_at = 0;
+    run->step = false;
+    run->arrival = ENTRY_PLAIN;
+    if (host)
+        execute(run, host);
+    else
+        raise_fetch_fault(run);
+}
+
+void engine_run(Engine *engine, EventSource *source)
+{
+    for (Goal goal; source->next(source, &goal);) {
+        Thread *thread = goal.thread;
+        Run run = {.engine = engine,
+                   .thread = thread,
+                   .space = thread->process->space,
+                   .goal = goal,
+                   .arrival = ENTRY_PLAIN};
+        while (!run.stopped)
+            advance(&run);
+        run.stop.gone |= thread->process->tracee.gone;
+
+        Record *event = &run.stop.event;
+        event->thread = (uint64_t)thread->id;
+        event->event.ticks = thread->ticks - thread->ticks_at_event;
+        event->event.pc = thread->registers.pc;
+        event->event.digest = arch_registers_digest(&thread->registers);
+        thread->ticks_at_event = thread->ticks;
+        if (event->kind == RECORD_SYSCALL)
+            engine_advance_clock(engine, thread, SYSCALL_TIME);
+        source->stopped(source, thread, &run.stop);
+    }
+}

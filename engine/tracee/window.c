@@ -1,0 +1,57 @@
+/* A window is one sparse memfd, so only the pages that are used cost memory. */
+#include "engine/tracee/window.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+__asm__(".pushsection .rodata\n"
+        "runtime_start: .incbin \"" RUNTIME_IMAGE "\"\n"
+        "runtime_end:\n"
+        ".popsection");
+extern const uint8_t runtime_start[], runtime_end[];
+
+_Static_assert(sizeof(Mailbox) < 0x8000, "the runtime's stack follows the mailbox");
+_Static_assert(sizeof(Facts) <= WINDOW_STORE_FILTER - WINDOW_FACTS, "the filter follows the facts");
+
+Window *window_create(const CpuModel *cpu)
+{
+    Window *window = allocate_zeroed(sizeof *window);
+    window->fd = (int)must(memfd_create("reprise", MFD_CLOEXEC), "create shared memory");
+    must(ftruncate(window->fd, WINDOW_SIZE), "size shared memory (is `ulimit -f` set?)");
+    window->base = mmap(NULL, WINDOW_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, window->fd, 0);
+    must(window->base == MAP_FAILED ? -1 : 0, "map 12 GiB of address space (is `ulimit -v` set?)");
+    madvise(window->base, WINDOW_SIZE, MADV_DONTDUMP);
+    window->mailbox = (Mailbox *)(window->base + WINDOW_MAILBOX);
+    window->facts = (Facts *)(window->base + WINDOW_FACTS);
+    window->facts->page_size = (uint64_t)getpagesize();
+    window->facts->cpu = *cpu;
+    memcpy(window->base + WINDOW_RUNTIME, runtime_start,
+           (uintptr_t)runtime_end - (uintptr_t)runtime_start);
+    return window;
+}
+
+void window_destroy(Window *window)
+{
+    if (window->fd >= 0)
+        close(window->fd);
+    munmap(window->base, WINDOW_SIZE);
+    free(window);
+}
+
+void window_clear(Window *window, uint64_t offset, uint64_t size)
+{
+    must(madvise(window->base + offset, size, MADV_REMOVE), "release shared memory");
+}
+
+Scratch window_scratch(Window *window, const void *bytes, size_t size)
+{
+    if (window->scratch_used + size > WINDOW_DISPATCH - WINDOW_SCRATCH)
+        window->scratch_used = 0;
+    uint64_t offset = WINDOW_SCRATCH + window->scratch_used;
+    window->scratch_used += (uint32_t)align_up(size, 16);
+    if (bytes)
+        memcpy(window->base + offset, bytes, size);
+    else
+        memset(window->base + offset, 0, size);
+    return (Scratch){window->base + offset, ARCH_WINDOW + offset};
+}

@@ -1,0 +1,33 @@
+/* Round robin, as near to an ordinary kernel as one core allows. The seed varies each turn's
+ * length, so that different seeds give different interleavings. */
+#include "scheduler/scheduler.h"
+
+enum {
+    MEAN_TURN_TICKS = 400000, /* one to two milliseconds: a switch then costs under 1% */
+    HINTS_PER_TURN = 8
+};
+
+/* A thread whose timer expired goes to the front, which keeps samplers and watchdogs on time.
+ * Now and then it queues like the rest, or a few short sleepers could starve everyone else. */
+static size_t place(Scheduler *scheduler, Readiness readiness)
+{
+    bool overtakes = readiness == READY_TIMED_OUT && random_below(&scheduler->random, 4) != 0;
+    return overtakes ? 0 : scheduler->ready.count;
+}
+
+static size_t choose(Scheduler *scheduler, Turn *turn)
+{
+    turn->ticks = MEAN_TURN_TICKS / 2 + random_below(&scheduler->random, MEAN_TURN_TICKS);
+    turn->hints = HINTS_PER_TURN;
+    return 0;
+}
+
+static uint64_t delay_sampler(Scheduler *scheduler, uint64_t interval)
+{
+    (void)scheduler;
+    (void)interval;
+    return 0;
+}
+
+const Policy policy_fair = {"fair", "round robin, with turns of about a millisecond", place, choose,
+                            delay_sampler};

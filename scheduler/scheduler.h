@@ -1,0 +1,51 @@
+/* Who runs next, and for how long. The scheduler sees only thread ids and its seed, so the same
+ * calls always give the same turns. */
+#ifndef SCHEDULER_SCHEDULER_H
+#define SCHEDULER_SCHEDULER_H
+
+#include "base/vector.h"
+
+typedef struct {
+    int32_t thread;
+    uint64_t ticks;
+    uint64_t instructions; /* to run after the last tick, so that a turn can end anywhere */
+    uint32_t hints;        /* how many spin hints end the turn early */
+} Turn;
+
+typedef enum { READY_WOKEN, READY_TIMED_OUT, READY_PREEMPTED } Readiness;
+
+typedef struct Scheduler Scheduler;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    /* Where in the queue a thread that became ready goes. */
+    size_t (*place)(Scheduler *scheduler, Readiness readiness);
+    /* Fills in the turn's length and returns the index in the queue of the thread that gets it. */
+    size_t (*choose)(Scheduler *scheduler, Turn *turn);
+    /* Nanoseconds by which to put off a sampler interrupt that is due after `interval`. */
+    uint64_t (*delay_sampler)(Scheduler *scheduler, uint64_t interval);
+} Policy;
+
+struct Scheduler {
+    const Policy *policy;
+    uint64_t random;
+    VECTOR(int32_t) ready;
+};
+
+extern const Policy policy_fair;
+extern const Policy policy_random;
+
+/* Every policy, the default first, then null. */
+extern const Policy *const policies[];
+
+const Policy *policy_named(const char *name);
+
+Scheduler scheduler_create(const Policy *policy, uint64_t seed);
+void scheduler_add(Scheduler *scheduler, int32_t thread, Readiness readiness);
+
+/* Takes a thread out of the queue and gives it a turn; false if none is ready. */
+bool scheduler_next(Scheduler *scheduler, Turn *turn);
+void scheduler_free(Scheduler *scheduler);
+
+#endif

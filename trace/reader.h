@@ -1,0 +1,28 @@
+/* Reads a trace's records in order. A foreign, newer or damaged file ends Reprise with a message.
+ */
+#ifndef TRACE_READER_H
+#define TRACE_READER_H
+
+#include "trace/record.h"
+
+typedef struct TraceReader TraceReader;
+
+typedef struct {
+    uint64_t events;
+    uint64_t event_bytes; /* as stored */
+    uint64_t file_bytes;
+} TraceTotals;
+
+/* Without `with_file_data`, the frames that hold mapped files are counted but not read. */
+TraceReader *reader_open(const char *path, bool with_file_data);
+
+/* False after the last whole frame. The record's data lasts until the next call. */
+bool reader_next(TraceReader *reader, Record *record);
+
+/* What has been read so far. */
+const TraceTotals *reader_totals(const TraceReader *reader);
+const char *reader_path(const TraceReader *reader);
+_Noreturn void reader_damaged(const TraceReader *reader, const char *reason);
+void reader_close(TraceReader *reader);
+
+#endif

@@ -1,0 +1,155 @@
+/* A trace is a sequence of records. An event is a record that says where a thread stopped; the
+ * records after it say what changed before the next thread ran. docs/trace-format.md lists them. */
+#ifndef TRACE_RECORD_H
+#define TRACE_RECORD_H
+
+#include "base/vector.h"
+
+/* The values are part of the file format: add at the end. */
+typedef enum {
+    RECORD_SETTINGS,
+    RECORD_ISA,
+    RECORD_CPU,
+    RECORD_POLICY,
+    RECORD_DIRECTORY,
+    RECORD_ARGUMENT,
+    RECORD_ENVIRONMENT,
+    RECORD_PREEMPT,
+    RECORD_SYSCALL,
+    RECORD_FAULT,
+    RECORD_ENTROPY,
+    RECORD_RESULT,
+    RECORD_RANDOM,
+    RECORD_WRITE,
+    RECORD_OUTPUT,
+    RECORD_MAP,
+    RECORD_UNMAP,
+    RECORD_PROTECT,
+    RECORD_REMAP,
+    RECORD_ADVISE,
+    RECORD_FILE,
+    RECORD_FILE_DATA,
+    RECORD_FILE_SIZE,
+    RECORD_FILE_DROP,
+    RECORD_CLONE,
+    RECORD_EXEC,
+    RECORD_START,
+    RECORD_TLS,
+    RECORD_THREAD_EXIT,
+    RECORD_PROCESS_EXIT,
+    RECORD_SIGNAL,
+    RECORD_SIGRETURN,
+    RECORD_CLOCK,
+    RECORD_NAME,
+    RECORD_WAIT,
+    RECORD_WAKE,
+    RECORD_SAMPLE,
+    RECORD_END,
+    RECORD_KINDS
+} RecordKind;
+
+/* What a thread waits for (RECORD_WAIT). */
+typedef enum {
+    WAIT_NONE,
+    WAIT_FUTEX,
+    WAIT_SLEEP,
+    WAIT_SIGNAL,
+    WAIT_CHILD,
+    WAIT_VFORK,
+    WAIT_DESCRIPTOR,
+    WAIT_FILE_LOCK,
+    WAIT_IPC,
+    WAIT_PEER,
+    WAIT_KINDS
+} WaitKind;
+
+/* Where a sampler interrupt came from (RECORD_SAMPLE). */
+typedef enum { SAMPLE_TIMER, SAMPLE_SUSPEND, SAMPLE_WAKE, SAMPLE_KINDS } SampleKind;
+
+/* How much a new thread shares with the one that made it (RECORD_CLONE). */
+typedef enum { SHARES_NOTHING, SHARES_MEMORY, SHARES_PROCESS } Sharing;
+
+/* RECORD_MAP's flags; unlike MAP_*, they are the same on every ISA. */
+enum {
+    MAPPING_SHARED = 1,
+    MAPPING_UNRESERVED = 2,
+    MAPPING_NEVER_WRITABLE = 4,
+    MAPPING_SYSV = 8,
+    MAPPING_NOT_INHERITED = 16
+};
+
+enum { RECORD_MAX_FIELDS = 10, RECORD_MAX_DATA = 1 << 20 };
+
+typedef struct {
+    RecordKind kind;
+    uint64_t thread;
+    union {
+        uint64_t fields[RECORD_MAX_FIELDS];
+        uint64_t value;
+        struct {
+            uint64_t seed, cpus, virtual_clock, page_size, realtime, monotonic;
+        } settings;
+        struct {
+            uint64_t ticks, pc, digest, number; /* ticks since the thread's last event */
+        } event;
+        struct {
+            uint64_t address, size, protection, flags, file, offset;
+        } memory;
+        struct {
+            uint64_t address, size, new_address, new_size;
+        } remap;
+        struct {
+            uint64_t address, size, advice;
+        } advise;
+        struct {
+            uint64_t address, size, stream, digest;
+        } output;
+        struct {
+            uint64_t id, extent; /* a size, or the offset of the data */
+        } file;
+        struct {
+            uint64_t child, sharing, stack, sets_tls, tls;
+        } clone;
+        struct {
+            uint64_t pc, stack;
+        } start;
+        struct {
+            uint64_t number, handler, restorer, stack, mask;
+            uint64_t alternate_base, alternate_size, alternate_flags, trap, trap_error;
+        } signal;
+        struct {
+            uint64_t advance, rate;
+        } clock;
+        struct {
+            uint64_t kind, object, timed;
+        } wait;
+    };
+    const void *data;
+    size_t size;
+} Record;
+
+typedef struct {
+    const char *name;
+    /* Field names. A leading '#' asks for hexadecimal and a leading '-' marks a signed value. */
+    const char *fields[RECORD_MAX_FIELDS];
+    enum { DATA_NONE, DATA_BYTES, DATA_TEXT } data;
+} RecordLayout;
+
+extern const RecordLayout record_layouts[RECORD_KINDS];
+extern const char *const wait_kind_names[WAIT_KINDS];
+extern const char *const sample_kind_names[SAMPLE_KINDS];
+
+static inline bool record_is_event(RecordKind kind)
+{
+    return kind >= RECORD_PREEMPT && kind <= RECORD_ENTROPY;
+}
+
+void record_encode(const Record *record, Bytes *out);
+
+/* Decodes the record at *cursor and moves past it. Its data points into the input. */
+bool record_decode(const uint8_t **cursor, const uint8_t *end, Record *record);
+
+/* The record's data as a new string. */
+char *record_text(const Record *record);
+
+#endif

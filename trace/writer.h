@@ -1,0 +1,23 @@
+/* Appends records to a trace. A second thread compresses and writes them, in order. */
+#ifndef TRACE_WRITER_H
+#define TRACE_WRITER_H
+
+#include "trace/record.h"
+
+typedef struct TraceWriter TraceWriter;
+
+/* Takes over `fd`. The writing thread inherits the caller's processor affinity. */
+TraceWriter *writer_open(int fd, const char *path);
+void writer_append(TraceWriter *writer, const Record *record);
+
+/* Appends part of a mapped file, read later from `fd`: keep it unchanged until writer_drain. */
+void writer_append_file(TraceWriter *writer, uint64_t id, int fd, uint64_t offset, uint64_t size);
+
+/* Ends the current frame, so that it reaches the file soon. */
+void writer_flush(TraceWriter *writer);
+
+/* Waits until every finished frame is in the file. */
+void writer_drain(TraceWriter *writer);
+void writer_close(TraceWriter *writer);
+
+#endif
