@@ -16,6 +16,7 @@
 #define WINDOW_STACK_TOP 0x10020000
 #define WINDOW_SCRATCH 0x10020000
 #define WINDOW_DISPATCH 0x10100000
+#define WINDOW_RETURNS 0x10200000
 #define WINDOW_FACTS 0x10400000
 #define WINDOW_STORE_FILTER 0x10410000
 #define WINDOW_ALIAS_TAGS 0x10800000
@@ -31,16 +32,17 @@ enum { TAG_IN_USE = 1 }; /* a tag is the address of the page that has the alias,
 
 /* How control reaches a translation. Each kind has its own prologue. */
 typedef enum {
-    ENTRY_RETURN,
     ENTRY_JUMP,
-    ENTRY_CALL_INDIRECT, /* the three above go through a dispatch table */
-    ENTRY_CALL_BACKWARD, /* the two above tick in the prologue */
+    ENTRY_CALL_INDIRECT,
+    ENTRY_RETURN, /* the three above find their way through a table */
+    ENTRY_CALL_BACKWARD,
+    ENTRY_LOOP, /* a backward jump; the four above come to a gate before they have ticked */
     ENTRY_CALL_FORWARD,
     ENTRY_PLAIN,
     ENTRY_KINDS
 } EntryKind;
 
-enum { DISPATCHED_KINDS = ENTRY_CALL_INDIRECT + 1, DISPATCH_SLOTS = 1 << 16 };
+enum { DISPATCHED_KINDS = ENTRY_RETURN + 1, DISPATCH_SLOTS = 1 << 16 };
 
 /* The runtime's ways in, a fixed distance apart. The first ENTRY_KINDS mean "no translation". */
 typedef enum {
@@ -52,7 +54,8 @@ typedef enum {
     GATE_EMULATE, /* an instruction that the tracer answers */
     GATE_WAKE,    /* not from translated code: read the mailbox */
     GATE_BARE_SYSCALL,
-    GATE_ARCH /* the ISA's own, from here on */
+    GATE_RETURN, /* code that every return's translation shares */
+    GATE_END = GATE_RETURN + 4
 } Gate;
 
 #define GATE_SPACING 64
@@ -130,9 +133,20 @@ static inline uint64_t clock_line_at(const ClockLine *line, uint64_t ticks)
 /* The kernel's id for one thread's CPU clock (include/linux/posix-timers.h). */
 #define THREAD_CPU_CLOCK(tid) ((int32_t)(~(uint32_t)(tid) << 3 | 6))
 
-static inline uint32_t dispatch_slot(uint64_t pc, EntryKind kind)
+typedef struct {
+    uint64_t negated_pc;
+    uint64_t landing;
+} ReturnSlot;
+
+/* Makes the tables send a transfer to pc to this offset, in place of whatever shares its slot. */
+static inline void dispatch_set(uint8_t *window, uint64_t pc, EntryKind kind, uint32_t host)
 {
-    return kind * DISPATCH_SLOTS + arch_dispatch_index(pc, kind == ENTRY_RETURN);
+    ReturnSlot *returns = (ReturnSlot *)(window + WINDOW_RETURNS);
+    uint64_t *targets = (uint64_t *)(window + WINDOW_DISPATCH);
+    if (kind == ENTRY_RETURN)
+        returns[(uint16_t)pc] = (ReturnSlot){0 - pc, ARCH_WINDOW + host};
+    else
+        targets[kind * DISPATCH_SLOTS + arch_dispatch_index(pc)] = ARCH_WINDOW + host;
 }
 
 static inline uint64_t label_key(uint64_t pc, EntryKind kind)
@@ -162,8 +176,8 @@ void arch_runtime_save_vectors(void);
 void arch_runtime_restore_vectors(void);
 bool arch_runtime_answer(void);
 
-/* Undoes what the gate did to the registers, so that a dispatched prologue can be entered. */
-void arch_runtime_redispatch(void);
+/* The table now has the transfer's target: sets the mailbox to go on to it, at `host`. */
+void arch_runtime_redispatch(EntryKind kind, uint32_t host);
 
 #define RUNTIME_VIEW(Type, offset) ((Type *)(ARCH_WINDOW + (offset)))
 

@@ -68,6 +68,8 @@ static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
     Registers *registers = &run->thread->registers;
     const Mailbox *mailbox = run->space->window->mailbox;
     uint64_t host = real->pc - ARCH_WINDOW;
+    if (real->pc >= GATE_ADDRESS(GATE_RETURN) && real->pc < GATE_ADDRESS(GATE_END))
+        host = mailbox->transfer_source;
     bool in_runtime = host < WINDOW_ONE_OFF;
     Mark mark = {0};
     if (info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE)
@@ -161,7 +163,7 @@ static void settle_emulation(Run *run)
 static int settle_gate(Run *run, uint32_t gate)
 {
     if (gate < ENTRY_KINDS || gate == GATE_TICKS_SPENT) {
-        bool ticks_on_arrival = gate == ENTRY_CALL_INDIRECT || gate == ENTRY_CALL_BACKWARD;
+        bool ticks_on_arrival = gate >= ENTRY_CALL_INDIRECT && gate <= ENTRY_LOOP;
         if (refuse_impossible_target(run))
             return ticks_on_arrival ? 0 : -1;
         if (gate < ENTRY_KINDS)
@@ -208,6 +210,7 @@ static void execute(Run *run, uint32_t host)
     Thread *thread = run->thread;
     const Mailbox *mailbox = run->space->window->mailbox;
     uint64_t budget = run->goal.ticks > thread->ticks ? run->goal.ticks - thread->ticks : 1;
+    tracee_use_huge_pages(&thread->process->tracee, cache_extent(run->space->cache));
     load_mailbox(run, host, budget);
     Registers real = {0};
     siginfo_t fault;

@@ -11,7 +11,7 @@
 /* Mark.borrowed: these bits, and in the next byte the spare register's number plus one. */
 enum { BORROWED_RCX = 1, BORROWED_R11 = 2, BORROWED_SPARE_SHIFT = 8 };
 
-enum { OP_JRCXZ = 0xe3, OP_CALL = 0xe8, OP_JMP = 0xe9, OP_JMP_SHORT = 0xeb, OP_JCC_SHORT = 0x70 };
+enum { OP_JRCXZ = 0xe3, OP_CALL = 0xe8, OP_JMP = 0xe9, OP_JMP_SHORT = 0xeb };
 
 static inline uint32_t here(const Emitter *emitter)
 {

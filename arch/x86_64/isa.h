@@ -10,8 +10,9 @@
 #define ARCH_ELF_MACHINE 62
 
 /* The kernel never picks an address near the window: it puts executables below 0x6555'5555'5000
- * and libraries above 0x7000'0000'0000, whatever its randomisation. */
-#define ARCH_WINDOW 0x680000000000
+ * and libraries above 0x7000'0000'0000, whatever its randomisation. The cache shares its upper
+ * 32 address bits with the 2 GiB below it, where the program's code is mapped. */
+#define ARCH_WINDOW 0x680080000000UL
 #define ARCH_USER_LIMIT 0x7ffffffff000
 #define ARCH_STACK_TOP 0x7ffd00000000
 #define ARCH_HEAP_START 0x555556000000
@@ -104,12 +105,12 @@ static inline void arch_finish_syscall(Registers *registers, long result)
     registers->general[R11] = registers->flags;
 }
 
-/* Return addresses are spread evenly; other targets are aligned and need mixing. */
-static inline uint16_t arch_dispatch_index(uint64_t pc, bool is_return)
+/* The targets of jumps and calls are aligned, and need mixing. */
+static inline uint16_t arch_dispatch_index(uint64_t pc)
 {
     uint32_t mixed = 0;
     __asm__("crc32l %1, %0" : "+r"(mixed) : "r"((uint32_t)pc));
-    return (uint16_t)(is_return ? pc : mixed);
+    return (uint16_t)mixed;
 }
 
 /* Bits 16 to 31, in the order that a flag-preserving bswap leaves them. */

@@ -17,8 +17,8 @@ __attribute__((used)) static void define_gates(void)
     __asm__(
         ".pushsection .gates, \"ax\"\n"
         "window:\n"
-        ".macro gate number\n"
-        "   .org \\number * %c[spacing]\n"
+        ".macro gate number:vararg\n"
+        "   .org (\\number) * %c[spacing]\n"
         ".endm\n"
         ".macro leave_by number\n"
         "   movl $\\number, window + %c[gate](%%rip)\n"
@@ -38,21 +38,25 @@ __attribute__((used)) static void define_gates(void)
         "   mov window + offset(%%rip), %%\\name\n"
         ".endm\n"
 
-        /* First put the program's return address where a call or return left one of ours. */
-        "gate %c[returned]\n"
-        "   mov %%r11, -8(%%rsp)\n"
-        "   leave_by %c[returned]\n"
+        /* A call has pushed one of our addresses; the program's must replace it. */
         "gate %c[jumped]\n"
         "   leave_by %c[jumped]\n"
         "gate %c[indirect]\n"
         "   mov window + %c[return_address](%%rip), %%rcx\n"
         "   mov %%rcx, (%%rsp)\n"
         "   leave_by %c[indirect]\n"
-        ".irp number, %c[backward], %c[forward]\n"
-        "gate \\number\n"
+        "gate %c[returned]\n"
+        "no_landing:\n"
+        "   lea 8(%%rsp), %%rsp\n"
+        "   leave_by %c[returned]\n"
+        "gate %c[backward]\n"
         "   mov %%rcx, (%%rsp)\n"
-        "   leave_by \\number\n"
-        ".endr\n"
+        "   leave_by %c[backward]\n"
+        "gate %c[loop]\n"
+        "   leave_by %c[loop]\n"
+        "gate %c[forward]\n"
+        "   mov %%rcx, (%%rsp)\n"
+        "   leave_by %c[forward]\n"
         ".set number, %c[plain]\n"
         ".rept %c[wake] - %c[plain]\n"
         "gate number\n"
@@ -64,11 +68,35 @@ __attribute__((used)) static void define_gates(void)
         "gate %c[bare]\n"
         "   syscall\n"
         "   ud2\n"
-        /* A return that spent the last tick. */
+
+        /* One copy serves every return, which keeps it in the processor's caches. It swaps the
+         * return address for the landing's, and the landing swaps it back. */
+        ".macro load_slot offset\n"
+        "   movzwl %%r11w, %%ecx\n"
+        "   lea (%%rcx, %%rcx), %%ecx\n"
+        "   mov %%gs:%c[returns] + \\offset(, %%rcx, 8), %%rcx\n"
+        ".endm\n"
         "gate %c[own]\n"
-        "   mov %%r11, (%%rsp)\n"
+        "   mov %%rcx, window + %c[rcx](%%rip)\n"
+        "   mov %%r11, window + %c[r11](%%rip)\n"
+        "   mov (%%rsp), %%r11\n"
+        "   load_slot 0\n"
+        "   lea (%%rcx, %%r11), %%rcx\n"
+        "   jrcxz 1f\n"
+        "   jmp no_landing\n"
+        "1: load_slot 8\n"
+        "   mov %%rcx, (%%rsp)\n"
+        "   mov window + %c[ticks](%%rip), %%rcx\n"
+        "   lea -1(%%rcx), %%rcx\n"
+        "   mov %%rcx, window + %c[ticks](%%rip)\n"
+        "   jrcxz 2f\n"
+        "   mov window + %c[rcx](%%rip), %%rcx\n"
+        "   mov window + %c[r11](%%rip), %%r11\n"
+        "   ret\n"
+        "2: mov %%r11, (%%rsp)\n"
         "   lea 8(%%rsp), %%rsp\n"
         "   leave_by %c[spent]\n"
+        "gate %c[own] + 4\n"
 
         "save:\n"
         "   mov %%r11, window + %c[pc](%%rip)\n"
@@ -104,9 +132,10 @@ __attribute__((used)) static void define_gates(void)
           [getppid] "i"(__NR_getppid), [cookie] "i"(STOP_COOKIE),
           [returned] "i"(ENTRY_RETURN), [jumped] "i"(ENTRY_JUMP),
           [indirect] "i"(ENTRY_CALL_INDIRECT), [backward] "i"(ENTRY_CALL_BACKWARD),
-          [forward] "i"(ENTRY_CALL_FORWARD), [plain] "i"(ENTRY_PLAIN),
+          [forward] "i"(ENTRY_CALL_FORWARD), [plain] "i"(ENTRY_PLAIN), [loop] "i"(ENTRY_LOOP),
           [spent] "i"(GATE_TICKS_SPENT), [wake] "i"(GATE_WAKE),
-          [bare] "i"(GATE_BARE_SYSCALL), [own] "i"(GATE_ARCH),
+          [bare] "i"(GATE_BARE_SYSCALL), [own] "i"(GATE_RETURN),
+          [returns] "i"(WINDOW_RETURNS), [ticks] "i"(MAILBOX_FIELD(ticks_left)),
           [gate] "i"(MAILBOX_FIELD(gate)), [resume] "i"(MAILBOX_FIELD(resume)),
           [general] "i"(MAILBOX_FIELD(registers.general)), [pc] "i"(MAILBOX_FIELD(registers.pc)),
           [flags] "i"(MAILBOX_FIELD(registers.flags)),
@@ -141,9 +170,14 @@ void arch_runtime_restore_vectors(void)
                      : "m"(MAILBOX->registers.vector), "a"(CPU->state_mask), "d"(0));
 }
 
-void arch_runtime_redispatch(void)
+/* A return starts again, so that its ret still pairs with its call in the predictor. */
+void arch_runtime_redispatch(EntryKind kind, uint32_t host)
 {
-    MAILBOX->registers.general[R11] = MAILBOX->registers.pc;
+    MAILBOX->resume = kind == ENTRY_RETURN ? GATE_ADDRESS(GATE_RETURN) : ARCH_WINDOW + host;
+    if (kind == ENTRY_RETURN)
+        MAILBOX->registers.general[RSP] -= sizeof(uint64_t);
+    else
+        MAILBOX->registers.general[R11] = MAILBOX->registers.pc;
 }
 
 static bool answer_cpuid(uint64_t *general)

@@ -4,12 +4,10 @@
  * that a call pushes is ours; the callee's prologue overwrites it with the program's. A return puts
  * ours back for an instant, and the landing after the call restores the program's.
  *
- * An indirect transfer takes its destination from a table indexed by 16 bits of the target, with
- * the target in r11. The prologue that it reaches checks that it was the one meant. */
+ * An indirect jump or call takes its destination from a table indexed by 16 bits of the target,
+ * with the target in r11. The prologue that it reaches checks that it was the one meant. */
 #include "assemble.h"
 #include "decode.h"
-
-enum { GATE_RETURN_SPENT = GATE_ARCH };
 
 static void link_to(Emitter *emitter, uint64_t pc, EntryKind kind)
 {
@@ -58,7 +56,7 @@ static void leave(Emitter *emitter, unsigned gate, uint64_t pc)
 
 void arch_emit_stub(Emitter *emitter, uint64_t pc, EntryKind kind)
 {
-    if (kind == ENTRY_PLAIN)
+    if (kind == ENTRY_PLAIN || kind == ENTRY_LOOP)
         save(emitter, RCX, SLOT_RCX);
     leave(emitter, kind, pc);
 }
@@ -73,20 +71,34 @@ static void check_target(Emitter *emitter, uint64_t pc, EntryKind kind)
     load(emitter, R11, SLOT_R11);
 }
 
+static uint32_t emit_landing(Emitter *emitter, uint64_t pc)
+{
+    uint32_t entry = here(emitter);
+    PUT(emitter, 0xc7, 0x44, 0x24, 0xf8); /* mov dword [rsp - 8], the lower half */
+    put32(emitter, (uint32_t)pc);
+    if (pc >> 32 != (uint64_t)ARCH_WINDOW >> 32) {
+        PUT(emitter, 0xc7, 0x44, 0x24, 0xfc);
+        put32(emitter, (uint32_t)(pc >> 32));
+    }
+    return entry;
+}
+
 uint32_t arch_emit_prologue(Emitter *emitter, uint64_t pc, EntryKind kind)
 {
-    bool ticks = kind == ENTRY_CALL_INDIRECT || kind == ENTRY_CALL_BACKWARD;
+    if (kind == ENTRY_RETURN)
+        return emit_landing(emitter, pc);
+    bool ticks = kind != ENTRY_JUMP && kind != ENTRY_CALL_FORWARD;
     uint32_t spent = emitter->size; /* jrcxz reaches only 128 bytes, so its way out comes first */
     if (ticks)
         leave(emitter, GATE_TICKS_SPENT, pc);
     uint32_t entry = here(emitter);
-    if (kind == ENTRY_RETURN)
-        PUT(emitter, 0x4c, 0x89, 0x5c, 0x24, 0xf8); /* mov [rsp - 8], r11 */
     if ((int)kind < DISPATCHED_KINDS)
         check_target(emitter, pc, kind);
     if (kind == ENTRY_CALL_INDIRECT)
         load(emitter, RCX, MAILBOX_FIELD(scratch.return_address));
-    if (ticks || kind == ENTRY_CALL_FORWARD)
+    if (kind == ENTRY_LOOP)
+        save(emitter, RCX, SLOT_RCX);
+    else if (kind != ENTRY_JUMP)
         PUT(emitter, 0x48, 0x89, 0x0c, 0x24); /* mov [rsp], rcx */
     if (ticks) {
         count_tick(emitter);
@@ -97,33 +109,23 @@ uint32_t arch_emit_prologue(Emitter *emitter, uint64_t pc, EntryKind kind)
     return entry;
 }
 
+static void link_to_target(Emitter *emitter, const Instruction *instruction)
+{
+    link_to(emitter, instruction->target,
+            instruction->target > instruction->pc ? ENTRY_PLAIN : ENTRY_LOOP);
+}
+
 static void emit_jump(Emitter *emitter, const Instruction *instruction)
 {
-    if (instruction->target > instruction->pc) {
-        arch_emit_jump(emitter, instruction->target);
-        return;
-    }
-    save(emitter, RCX, SLOT_RCX);
-    count_tick(emitter);
-    uint32_t spent = skip(emitter, OP_JRCXZ);
-    load(emitter, RCX, SLOT_RCX);
-    arch_emit_jump(emitter, instruction->target);
-    land(emitter, spent);
-    leave(emitter, GATE_TICKS_SPENT, instruction->target);
+    PUT(emitter, OP_JMP);
+    link_to_target(emitter, instruction);
 }
 
 static void emit_branch(Emitter *emitter, const Instruction *instruction)
 {
     const uint8_t *opcode = instruction->detail.bytes + instruction->detail.opcode_offset;
-    uint8_t condition = (opcode[0] == 0x0f ? opcode[1] : opcode[0]) & 15;
-    if (instruction->target > instruction->pc) {
-        PUT(emitter, 0x0f, 0x80 | condition);
-        link_to(emitter, instruction->target, ENTRY_PLAIN);
-        return;
-    }
-    uint32_t not_taken = skip(emitter, OP_JCC_SHORT | (condition ^ 1));
-    emit_jump(emitter, instruction);
-    land(emitter, not_taken);
+    PUT(emitter, 0x0f, 0x80 | ((opcode[0] == 0x0f ? opcode[1] : opcode[0]) & 15));
+    link_to_target(emitter, instruction);
 }
 
 static void emit_counted_branch(Emitter *emitter, const Instruction *instruction)
@@ -238,21 +240,16 @@ static uint32_t bytes_popped(const Instruction *instruction)
 
 static void emit_return(Emitter *emitter, const Instruction *instruction)
 {
-    begin_indirect(emitter, instruction);
-    if (emitter->one_off || bytes_popped(instruction) != sizeof(uint64_t)) {
-        PUT(emitter, 0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + popped] */
-        put32(emitter, bytes_popped(instruction));
-        tick_and_dispatch_jump(emitter);
+    if (!emitter->one_off && bytes_popped(instruction) == sizeof(uint64_t)) {
+        mark(emitter, (Mark){instruction->pc, BORROWED_RCX | BORROWED_R11, true});
+        save_constant(emitter, here(emitter), MAILBOX_FIELD(transfer_source));
+        jump_to_gate(emitter, GATE_RETURN);
         return;
     }
-    PUT(emitter, 0x41, 0x0f, 0xb7, 0xcb);       /* movzx ecx, r11w */
-    PUT(emitter, 0x65, 0x48, 0x8b, 0x0c, 0xcd); /* mov rcx, gs:[rcx * 8 + table] */
-    put_dispatch_table(emitter, ENTRY_RETURN);
-    mark(emitter, (Mark){instruction->pc, BORROWED_RCX | BORROWED_R11, true});
-    PUT(emitter, 0x48, 0x89, 0x0c, 0x24); /* mov [rsp], rcx */
-    count_tick(emitter);
-    PUT(emitter, OP_JRCXZ, 1, 0xc3); /* over a ret */
-    jump_to_gate(emitter, GATE_RETURN_SPENT);
+    begin_indirect(emitter, instruction);
+    PUT(emitter, 0x48, 0x8d, 0xa4, 0x24); /* lea rsp, [rsp + popped] */
+    put32(emitter, bytes_popped(instruction));
+    tick_and_dispatch_jump(emitter);
 }
 
 static void emit_gate_visit(Emitter *emitter, const Instruction *instruction)

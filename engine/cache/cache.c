@@ -129,6 +129,11 @@ uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
     return host;
 }
 
+uint32_t cache_extent(const CodeCache *cache)
+{
+    return cache->code_end;
+}
+
 bool cache_decode(CodeCache *cache, uint64_t pc, Instruction *instruction)
 {
     forget_fetched(cache);

@@ -39,6 +39,9 @@ bool cache_decode(CodeCache *cache, uint64_t pc, Instruction *instruction);
 /* The pc after `count` instructions, or at the first one that might not fall through. */
 uint64_t cache_look_ahead(CodeCache *cache, uint64_t pc, uint64_t count);
 
+/* Where the translations end, as an offset in the window. */
+uint32_t cache_extent(const CodeCache *cache);
+
 /* The program's state at a place in translated code. */
 bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark);
 bool cache_is_live(const CodeCache *cache, uint32_t host);

@@ -11,11 +11,6 @@ static LabelSlot *slot_of(const CodeCache *cache, uint64_t key)
                       cache->window->facts->label_mask, key);
 }
 
-static uint64_t *dispatch_tables(const CodeCache *cache)
-{
-    return (uint64_t *)(cache->window->base + WINDOW_DISPATCH);
-}
-
 static void rebuild_table(CodeCache *cache, uint64_t size)
 {
     Facts *facts = cache->window->facts;
@@ -34,9 +29,12 @@ void labels_reset(CodeCache *cache)
     VECTOR_PUSH(cache->sites, (Site){0});
     cache->stubs_end = WINDOW_STUBS;
     rebuild_table(cache, FIRST_TABLE_SIZE);
-    uint64_t *tables = dispatch_tables(cache);
-    for (size_t slot = 0; slot < (size_t)DISPATCHED_KINDS * DISPATCH_SLOTS; slot++)
+    uint64_t *tables = (uint64_t *)(cache->window->base + WINDOW_DISPATCH);
+    for (size_t slot = 0; slot < (size_t)ENTRY_RETURN * DISPATCH_SLOTS; slot++)
         tables[slot] = GATE_ADDRESS(slot / DISPATCH_SLOTS);
+    window_clear(cache->window, WINDOW_RETURNS, DISPATCH_SLOTS * sizeof(ReturnSlot));
+    ReturnSlot *returns = (ReturnSlot *)(cache->window->base + WINDOW_RETURNS);
+    returns[0].negated_pc = 1; /* or it would match 0 */
 }
 
 bool labels_nearly_full(const CodeCache *cache)
@@ -102,7 +100,7 @@ void label_point(CodeCache *cache, uint32_t index, uint32_t host)
     Label *label = &cache->labels.items[index];
     label->host = slot_of(cache, label->key)->host = host;
     if ((int)kind_of(label) < DISPATCHED_KINDS)
-        dispatch_tables(cache)[dispatch_slot(pc_of(label), kind_of(label))] = ARCH_WINDOW + host;
+        dispatch_set(cache->window->base, pc_of(label), kind_of(label), host);
     for (uint32_t *next = &label->first_site; *next;) {
         Site *site = &cache->sites.items[*next];
         if (is_reachable(cache, site)) {

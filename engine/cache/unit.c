@@ -6,12 +6,14 @@
 enum {
     UNIT_MAX_INSTRUCTIONS = 1024,
     UNIT_REACH = 32 << 10, /* a jump that goes further has probably left the function */
+    TIGHT_LOOP_SIZE = 256,
     UNIT_TABLE_SIZE = 4096
 };
 
 typedef struct {
     Instruction instruction;
     bool starts_block;
+    bool heads_tight_loop;
 } Found;
 
 typedef struct {
@@ -26,7 +28,7 @@ typedef struct {
     uint16_t table[UNIT_TABLE_SIZE]; /* by pc: an index into `found`, plus one */
     uint64_t targets[2 * UNIT_MAX_INSTRUCTIONS];
     size_t target_count;
-    PendingLink links[3 * UNIT_MAX_INSTRUCTIONS];
+    PendingLink links[4 * UNIT_MAX_INSTRUCTIONS];
     size_t link_count;
     Emitter emitter;
 } Unit;
@@ -67,11 +69,16 @@ static void follow(Unit *unit, uint64_t pc, uint64_t wanted)
         }
         Found *found = &unit->found[unit->found_count];
         const Instruction *instruction = &found->instruction;
-        if (label_host(unit->cache, pc, ENTRY_PLAIN) ||
-            !fetch_instruction(unit->cache, pc, &found->instruction) ||
+        if (!fetch_instruction(unit->cache, pc, &found->instruction) ||
             (instruction->likely_data && pc != wanted))
             return;
+        /* Asking about every instruction would cost more than the few that are translated twice. */
+        bool may_be_known = !block_length || instruction->flow != FLOW_NEXT ||
+                            found[-1].instruction.flow != FLOW_NEXT;
+        if (may_be_known && label_host(unit->cache, pc, ENTRY_PLAIN))
+            return;
         *slot = (uint16_t)++unit->found_count;
+        found->heads_tight_loop = false;
         found->starts_block =
             block_length % BLOCK_MAX_INSTRUCTIONS == 0 || instruction->flow == FLOW_CALL;
         block_length = instruction->flow == FLOW_CALL ? 0 : block_length + 1;
@@ -176,25 +183,60 @@ static int compare_pcs(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static bool jumps_back(const Instruction *instruction)
+{
+    return (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) &&
+           instruction->target <= instruction->pc;
+}
+
+/* A backward jump ticks in a prologue. For a tight loop that goes right before the head, and the
+ * way in jumps over it. Other backward jumps are mostly cold paths rejoining a hot one, which must
+ * not pay for them; their prologues go after the unit. */
+static void mark_tight_loops(Unit *unit)
+{
+    for (size_t i = 0; i < unit->found_count; i++) {
+        const Instruction *jump = &unit->found[i].instruction;
+        Found *head = jumps_back(jump) && jump->pc - jump->target < TIGHT_LOOP_SIZE
+                          ? found_at(unit, jump->target)
+                          : NULL;
+        if (head && head->starts_block && !label_host(unit->cache, jump->target, ENTRY_LOOP))
+            head->heads_tight_loop = true;
+    }
+}
+
+static void add_other_loop_prologues(Unit *unit)
+{
+    for (size_t i = 0; i < unit->found_count; i++) {
+        const Instruction *jump = &unit->found[i].instruction;
+        if (jumps_back(jump) && !label_host(unit->cache, jump->target, ENTRY_LOOP))
+            add_prologue(unit, jump->target, ENTRY_LOOP, false);
+    }
+}
+
 void translate_unit(CodeCache *cache, uint64_t pc, EntryKind kind)
 {
     Unit *unit = unit_begin(cache);
     discover(unit, pc);
+    mark_tight_loops(unit);
     uint64_t *starts = unit->targets;
     size_t count = 0;
     for (size_t i = 0; i < unit->found_count; i++)
         if (unit->found[i].starts_block)
             starts[count++] = unit->found[i].instruction.pc;
     qsort(starts, count, sizeof *starts, compare_pcs);
-    starts[count] = 0;
 
-    uint64_t with_prologue = kind == ENTRY_PLAIN ? 0 : pc;
+    uint64_t with_prologue = kind == ENTRY_PLAIN || kind == ENTRY_LOOP ? 0 : pc;
     for (size_t i = 0; i < count; i++) {
+        const Found *first = found_at(unit, starts[i]);
         if (starts[i] == with_prologue && !label_host(cache, pc, kind))
-            add_prologue(unit, pc, kind, true);
-        add_code(unit, found_at(unit, starts[i]),
-                 starts[i + 1] == with_prologue ? 0 : starts[i + 1]);
+            add_prologue(unit, pc, kind, !first->heads_tight_loop);
+        if (first->heads_tight_loop)
+            add_prologue(unit, starts[i], ENTRY_LOOP, true);
+        bool is_followed = i + 1 < count && starts[i + 1] != with_prologue &&
+                           !found_at(unit, starts[i + 1])->heads_tight_loop;
+        add_code(unit, first, is_followed ? starts[i + 1] : 0);
     }
+    add_other_loop_prologues(unit);
     resolve_links(unit);
 }
 

@@ -145,9 +145,8 @@ static bool redispatch(EntryKind kind, uint64_t pc)
         label_slot(RUNTIME_VIEW(LabelSlot, WINDOW_LABELS), FACTS->label_mask, label_key(pc, kind));
     if (!slot->host)
         return false;
-    MAILBOX->resume = ARCH_WINDOW + slot->host;
-    RUNTIME_VIEW(uint64_t, WINDOW_DISPATCH)[dispatch_slot(pc, kind)] = MAILBOX->resume;
-    arch_runtime_redispatch();
+    dispatch_set(RUNTIME_VIEW(uint8_t, 0), pc, kind, slot->host);
+    arch_runtime_redispatch(kind, slot->host);
     return true;
 }
 

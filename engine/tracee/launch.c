@@ -15,6 +15,7 @@
 
 /* High enough that programs seldom ask for it, low enough to keep the descriptor table small. */
 enum { PREFERRED_CHANNEL = 1023 };
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     bool in_ptrace;
@@ -188,4 +189,30 @@ long tracee_fork(Tracee *parent, Tracee *child, Window *window)
         map_window(child, window, GATE_ADDRESS(GATE_BARE_SYSCALL),
                    window_scratch(parent->window, NULL, sizeof(FdMessage)).remote);
     return 0;
+}
+
+static void collapse(Tracee *tracee, uint64_t offset)
+{
+    enum {
+        ADVICE_COLLAPSE = 25
+    }; /* Linux 6.1; it works even where shared memory gets none by default */
+    MailboxCall call = CALL(SYS_madvise, ARCH_WINDOW + offset, HUGE_PAGE, ADVICE_COLLAPSE);
+    call.minimum = LONG_MIN;
+    tracee_queue(tracee, call);
+}
+
+/* A JVM's hot translations span more small pages than the TLB holds. A small program never fills
+ * the first huge page, and so pays nothing. */
+void tracee_use_huge_pages(Tracee *tracee, uint32_t code_end)
+{
+    Window *window = tracee->window;
+    if (code_end <= larger(window->huge_until, WINDOW_CODE + HUGE_PAGE))
+        return;
+    if (!window->huge_until) {
+        window->huge_until = WINDOW_CODE;
+        collapse(tracee, WINDOW_MAILBOX);
+        collapse(tracee, WINDOW_RETURNS);
+    }
+    for (; window->huge_until < code_end; window->huge_until += HUGE_PAGE)
+        collapse(tracee, window->huge_until);
 }

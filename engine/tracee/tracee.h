@@ -83,6 +83,9 @@ void tracee_take_over(Tracee *tracee, Window *window, Filter filter);
 /* With a null `window` the child shares its parent's memory. Returns 0 or a negative errno. */
 long tracee_fork(Tracee *parent, Tracee *child, Window *window);
 
+/* Moves translated code, up to this offset, to huge pages, if the kernel will. */
+void tracee_use_huge_pages(Tracee *tracee, uint32_t code_end);
+
 /* channel.c: descriptors travel over a socket, which works across setuid and in containers. */
 
 int channel_tracee_end(void);

@@ -11,6 +11,7 @@ typedef struct {
     Facts *facts;
     uint32_t queued_calls;
     uint32_t scratch_used;
+    uint32_t huge_until; /* the code below this offset is on huge pages */
 } Window;
 
 /* Memory that both sides can reach, for the arguments of the tracer's own system calls. */
