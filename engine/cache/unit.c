@@ -69,13 +69,10 @@ static void follow(Unit *unit, uint64_t pc, uint64_t wanted)
         }
         Found *found = &unit->found[unit->found_count];
         const Instruction *instruction = &found->instruction;
-        if (!fetch_instruction(unit->cache, pc, &found->instruction) ||
+        /* Any of these may come to start a block, and a label can have only one. */
+        if (label_host(unit->cache, pc, ENTRY_PLAIN) ||
+            !fetch_instruction(unit->cache, pc, &found->instruction) ||
             (instruction->likely_data && pc != wanted))
-            return;
-        /* Asking about every instruction would cost more than the few that are translated twice. */
-        bool may_be_known = !block_length || instruction->flow != FLOW_NEXT ||
-                            found[-1].instruction.flow != FLOW_NEXT;
-        if (may_be_known && label_host(unit->cache, pc, ENTRY_PLAIN))
             return;
         *slot = (uint16_t)++unit->found_count;
         found->heads_tight_loop = false;
