@@ -22,7 +22,7 @@ SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard $(addsuffix /*.c, \
 	base trace arch/$(ARCH) engine engine/* scheduler recorder replayer cli)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/runtime/%.o)
-UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c tests/tools/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
 .PHONY: all demo test unit-tests bench lint analyse format clean
@@ -53,7 +53,11 @@ $(BUILD)/objects/engine/tracee/window.o: $(RUNTIME_IMAGE)
 
 include tests/tests.mk workloads/workloads.mk
 
-$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/objects/%.o $(filter-out %/cli/main.o,$(OBJECTS))
+$(BUILD)/libreprise.a: $(filter-out %/cli/main.o,$(OBJECTS))
+	rm -f $@
+	$(AR) rcT $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/libreprise.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs cmocka)
 

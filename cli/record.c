@@ -45,19 +45,24 @@ static int create_new_trace(Destination *destination)
     return fd;
 }
 
+/* Made private before it is emptied, so that a file we cannot protect is not lost either. */
+static int replace_trace(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, PRIVATE_MODE);
+    struct stat status;
+    bool usable = fd >= 0 && fstat(fd, &status) == 0;
+    if (usable && S_ISREG(status.st_mode))
+        usable = fchmod(fd, PRIVATE_MODE) == 0 && ftruncate(fd, 0) == 0;
+    if (!usable)
+        fail("cannot create the trace %s: %s", path, strerror(errno));
+    return fd;
+}
+
 static int open_trace(void *context, const char **path)
 {
     Destination *destination = context;
-    int fd = destination->given
-                 ? open(destination->given, O_WRONLY | O_CREAT | O_CLOEXEC, PRIVATE_MODE)
-                 : create_new_trace(destination);
+    int fd = destination->given ? replace_trace(destination->given) : create_new_trace(destination);
     *path = destination->given ? destination->given : destination->chosen;
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 ||
-        (S_ISREG(status.st_mode) && (((status.st_mode & ALLPERMS) != PRIVATE_MODE &&
-                                      fchmod(fd, PRIVATE_MODE) < 0 && status.st_size) ||
-                                     ftruncate(fd, 0) < 0)))
-        fail("cannot create the trace %s: %s", *path, strerror(errno));
     return fd;
 }
 

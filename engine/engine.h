@@ -51,7 +51,7 @@ typedef struct {
 } Goal;
 
 typedef struct {
-    bool gone;    /* the process was killed from outside; nothing else here is set */
+    bool gone;    /* killed from outside; the event is the last place where it was seen */
     Record event; /* what the trace says of this stop */
     siginfo_t fault;
     Access access;

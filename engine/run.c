@@ -216,7 +216,7 @@ static void execute(Run *run, uint32_t host)
     siginfo_t fault;
     Halt halt = tracee_run(&thread->process->tracee, &real, &fault);
     if (halt == HALT_GONE) {
-        run->stopped = run->stop.gone = true;
+        run->stopped = true;
         return;
     }
     uint64_t forfeited = mailbox->ticks_forfeited;
@@ -282,7 +282,9 @@ void engine_run(Engine *engine, EventSource *source)
                    .arrival = ENTRY_PLAIN};
         while (!run.stopped)
             advance(&run);
-        run.stop.gone |= thread->process->tracee.gone;
+        run.stop.gone = thread->process->tracee.gone;
+        if (run.stop.gone) /* its ticks so far have moved the clock, so replay must have them */
+            stop_with(&run, RECORD_PREEMPT, 0);
 
         Record *event = &run.stop.event;
         event->thread = (uint64_t)thread->id;

@@ -15,7 +15,7 @@ LAUNCHER=() # Words to put before the Reprise binary, such as `taskset -c 0`.
 
 export LC_ALL=C
 unset CLASSPATH JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS REPRISE_TRACE_DIR
-ulimit -c 0
+ulimit -S -c 0
 
 # --- Assertions
 
@@ -132,6 +132,13 @@ check_java() {
     record -- java -cp "$CLASSES" "$@"
     expect_passed
     replay_and_compare
+}
+
+# expect_samples KIND
+expect_samples() {
+    reprise show "$TRACE" --events --json
+    jq -e --arg kind "$1" 'any(.records[]; .record == "sample" and .meaning == $kind)' \
+        last.out >/dev/null || fail "no sampler interrupt of this kind: $1"
 }
 
 # --- Where and as whom

@@ -2,4 +2,3 @@
 RUNTIME_ARCH_FLAGS := -mgeneral-regs-only -fcf-protection=none
 # Debian's Zydis comes without a pkg-config file.
 ARCH_LIBS := -lZydis
-ARCH_PACKAGES := libzydis-dev

@@ -129,19 +129,17 @@ void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
     Task *task = task_by_id(kernel, thread->id);
     kernel->current = kernel->last_to_run = task->id;
     outside_collect(kernel, task->group);
-    if (!stop->gone) {
-        journal(kernel, &stop->event);
-        clock_follow_wall(kernel, task->id);
+    journal(kernel, &stop->event);
+    clock_follow_wall(kernel, task->id);
+    if (stop->event.kind == RECORD_SYSCALL) {
+        task->progress = (Progress){.fd = -1};
+        call_dispatch(kernel, task);
+    } else if (stop->event.kind == RECORD_FAULT) {
+        signal_force(kernel, task, &stop->fault, stop->access);
+    } else if (stop->event.kind == RECORD_ENTROPY) {
         Record entropy = {.kind = RECORD_RANDOM, .thread = (uint64_t)task->id};
-        if (stop->event.kind == RECORD_SYSCALL) {
-            task->progress = (Progress){.fd = -1};
-            call_dispatch(kernel, task);
-        } else if (stop->event.kind == RECORD_FAULT) {
-            signal_force(kernel, task, &stop->fault, stop->access);
-        } else if (stop->event.kind == RECORD_ENTROPY) {
-            random_fill(kernel, &entropy.value, sizeof entropy.value);
-            emit(kernel, &entropy);
-        }
+        random_fill(kernel, &entropy.value, sizeof entropy.value);
+        emit(kernel, &entropy);
     }
     settle(kernel);
     kernel->current = 0;

@@ -40,6 +40,7 @@ test_flight_recorder() {
     check_java -XX:StartFlightRecording=filename=profile.jfr,settings=profile Hot
     jfr print --events jdk.ExecutionSample profile.jfr >samples
     expect_match samples 'Hot\.churn'
+    expect_samples 'suspend signal'
 }
 
 test_agent() {

@@ -20,3 +20,13 @@ test_crash_report() {
     replay_and_compare
     expect_absent crash.dump
 }
+
+# Where the system sends cores to a program or another directory, only the status can be seen.
+test_core_holds_the_programs_registers() {
+    ulimit -S -c hard
+    round_trip 139 -- "$PROGRAMS/core_threads"
+    [[ $(</proc/sys/kernel/core_pattern) == core && $(ulimit -c) != 0 ]] || return 0
+    gdb -nx -batch -ex 'thread apply all backtrace 1' "$PROGRAMS/core_threads" core* >stacks 2>&1
+    expect_match stacks '^#0 .*crash_here'
+    expect_match stacks '^#0 .*spin_here'
+}

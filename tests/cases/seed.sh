@@ -22,9 +22,8 @@ check_seed() {
     fi
 }
 
-# With performance data on, HotSpot lists /tmp/hsperfdata_*, an input that other JVMs change.
 check_racy() {
-    check_seed "$1" "$2" '^deposits 2000000, ' java -XX:-UsePerfData -cp "$WORKLOADS" Racy 500000
+    check_seed "$1" "$2" '^deposits 2000000, ' java -cp "$WORKLOADS" Racy 500000
 }
 
 test_jvm_fair() { check_racy 10 fair; }

@@ -30,6 +30,7 @@ static int64_t cpu_time(pthread_t thread)
 int main(void)
 {
     CHECK_OK(sem_init(&release, 0, 0));
+    CHECK_OK(pthread_setname_np(pthread_self(), "JIT Sampler"));
     pthread_t resting = start_thread(rest, NULL);
     pthread_t busy = start_thread(work, NULL);
     for (int64_t last = 0; last < 100 * MILLISECOND;) {

@@ -1,0 +1,8 @@
+# shellcheck shell=bash
+# The cmocka programs of tests/unit.
+
+test_arch() { "$BUILD/tests/unit/arch"; }
+test_regions() { "$BUILD/tests/unit/regions"; }
+test_scheduler() { "$BUILD/tests/unit/scheduler"; }
+test_text() { "$BUILD/tests/unit/text"; }
+test_trace() { "$BUILD/tests/unit/trace"; }
