@@ -82,7 +82,7 @@ uint32_t label_host(const CodeCache *cache, uint64_t pc, EntryKind kind);
 uint32_t label_get(CodeCache *cache, uint64_t pc, EntryKind kind);
 
 /* Aims the label's sites at `host`, or with 0 at its stub. */
-void label_point(CodeCache *cache, uint32_t label, uint32_t host);
+void label_point(CodeCache *cache, uint32_t index, uint32_t host);
 void label_add_site(CodeCache *cache, const Link *link, uint32_t block, bool is_head);
 
 /* cache.c */
@@ -107,10 +107,10 @@ static inline uint64_t next_pc(const Instruction *instruction)
 
 /* invalidate.c */
 
-void piece_add_block(CodeCache *cache, uint32_t block);
+void piece_add_block(CodeCache *cache, uint32_t index);
 
 /* Translates a patched block again, in its old place, if it still fits. */
-bool rewrite_in_place(CodeCache *cache, uint32_t block);
+bool rewrite_in_place(CodeCache *cache, uint32_t index);
 
 /* unit.c */
 

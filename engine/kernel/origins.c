@@ -99,7 +99,7 @@ MappedFile *origin_of_file(Kernel *kernel, int fd, bool writable)
 
 MappedFile *origin_of_segment(Kernel *kernel, int segment, int flags, long *error)
 {
-    struct shmid_ds status;
+    struct shmid_ds status = {0};
     uint8_t *attached = shmat(segment, NULL, flags & SHM_RDONLY);
     *error = (intptr_t)attached == -1 || shmctl(segment, IPC_STAT, &status) < 0 ? -errno : 0;
     if (*error)

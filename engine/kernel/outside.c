@@ -80,9 +80,9 @@ static void forward_signals(Kernel *kernel)
         siginfo_t info = signal_info((int)got.ssi_signo, got.ssi_code, (int32_t)got.ssi_pid);
         info.si_uid = got.ssi_uid;
         info.si_ptr = (void *)got.ssi_ptr;
-        const Group *first = group_by_id(kernel, kernel->first_id);
+        bool first_has_ended = !group_by_id(kernel, kernel->first_id);
         VECTOR_EACH (group, kernel->groups)
-            if (*group == first || !first)
+            if (first_has_ended || (*group)->id == kernel->first_id)
                 accept_signal(kernel, *group, info, true);
     }
 }

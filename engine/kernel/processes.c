@@ -152,8 +152,8 @@ void release_vfork_parent(Kernel *kernel, Group *group)
 void group_exit(Kernel *kernel, Group *group, int status)
 {
     futex_release_group(kernel, group);
-    while (group->tasks.count)
-        task_forget(kernel, VECTOR_LAST(group->tasks));
+    for (size_t i = group->tasks.count; i-- > 0;)
+        task_forget(kernel, group->tasks.items[i]);
     group->cpu_time = group->process->cpu_time;
     group->process = NULL;
     group->status = status;
