@@ -273,6 +273,7 @@ static long rename_thread(Engine *engine, Thread *thread, const Record *record)
     (void)engine;
     memset(thread->name, 0, sizeof thread->name);
     memcpy(thread->name, record->data, smaller(record->size, sizeof thread->name - 1));
+    thread->role = role_of_thread(thread->name);
     return 0;
 }
 

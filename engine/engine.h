@@ -5,6 +5,7 @@
 #define ENGINE_ENGINE_H
 
 #include "engine/memory/space.h"
+#include "engine/roles.h"
 #include "trace/header.h"
 
 enum { THREAD_NAME_SIZE = 16 };
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t ticks_at_event;
     uint64_t cpu_time;
     char name[THREAD_NAME_SIZE];
+    Role role;
 } Thread;
 
 struct Process {

@@ -41,13 +41,15 @@ static Thread *thread_to_run(Recorder *recorder)
     kernel_poll(recorder->kernel, false);
     if (thread) /* behind those that its turn has woken */
         scheduler_add(&recorder->scheduler, turn->thread, READY_PREEMPTED);
-    while (!kernel_finished(recorder->kernel, &recorder->status)) {
-        if (!scheduler_next(&recorder->scheduler, turn))
+    for (thread = NULL; !thread && !kernel_finished(recorder->kernel, &recorder->status);) {
+        if (scheduler_next(&recorder->scheduler, turn))
+            thread = kernel_claim(recorder->kernel, turn->thread);
+        else
             kernel_poll(recorder->kernel, true);
-        else if ((thread = kernel_claim(recorder->kernel, turn->thread)))
-            return thread;
     }
-    return NULL;
+    if (thread && thread->role == ROLE_COMPILER)
+        turn->ticks *= recorder->scheduler.policy->compiler_share;
+    return thread;
 }
 
 static bool next_goal(EventSource *source, Goal *goal)

@@ -29,5 +29,11 @@ static uint64_t delay_sampler(Scheduler *scheduler, uint64_t interval)
     return 0;
 }
 
-const Policy policy_fair = {"fair", "round robin, with turns of about a millisecond", place, choose,
-                            delay_sampler};
+/* Compilers are made of short calls, which suffer most from translation. With an equal share they
+ * would fall behind, and the program would spend its run in code that natively it soon leaves. */
+const Policy policy_fair = {.name = "fair",
+                            .summary = "round robin, with turns of a millisecond or two",
+                            .place = place,
+                            .choose = choose,
+                            .delay_sampler = delay_sampler,
+                            .compiler_share = 3};

@@ -26,6 +26,10 @@ static uint64_t delay_sampler(Scheduler *scheduler, uint64_t interval)
     return random_below(&scheduler->random, smaller(interval, 10 * MILLISECOND) / 2 + 1);
 }
 
-const Policy policy_random = {"random",
-                              "any thread, for 1 to 500,000 ticks, ending at any instruction",
-                              place, choose, delay_sampler};
+const Policy policy_random = {.name = "random",
+                              .summary =
+                                  "any thread, for 1 to 500,000 ticks, ending at any instruction",
+                              .place = place,
+                              .choose = choose,
+                              .delay_sampler = delay_sampler,
+                              .compiler_share = 1};

@@ -25,6 +25,7 @@ typedef struct {
     size_t (*choose)(Scheduler *scheduler, Turn *turn);
     /* Nanoseconds by which to put off a sampler interrupt that is due after `interval`. */
     uint64_t (*delay_sampler)(Scheduler *scheduler, uint64_t interval);
+    uint64_t compiler_share; /* how many times as long a JIT compiler's turns are */
 } Policy;
 
 struct Scheduler {

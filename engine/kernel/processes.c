@@ -52,14 +52,11 @@ void task_forget(Kernel *kernel, Task *task)
 
 void task_rename(Kernel *kernel, Task *task, const char *name)
 {
-    /* OpenJ9's JIT sampler, and HotSpot's JFR sampler under its two names. */
-    static const char *const samplers[] = {"JIT Sampler", "JFR Thread Samp", "JFR Sampler"};
     emit(kernel, &(Record){.kind = RECORD_NAME,
                            .thread = (uint64_t)task->id,
                            .data = name,
                            .size = strnlen(name, THREAD_NAME_SIZE - 1)});
-    for (size_t i = 0; i < COUNT_OF(samplers); i++)
-        task->is_sampler |= strncmp(name, samplers[i], strlen(samplers[i])) == 0;
+    task->is_sampler |= task->thread->role == ROLE_SAMPLER;
 }
 
 static Group *copy_group(Kernel *kernel, const Group *parent, int32_t id, uint64_t flags)

@@ -1,0 +1,9 @@
+/* What a JVM's own threads are for, as far as scheduling cares. Their names are all we go by. */
+#ifndef ENGINE_ROLES_H
+#define ENGINE_ROLES_H
+
+typedef enum { ROLE_NONE, ROLE_SAMPLER, ROLE_COMPILER } Role;
+
+Role role_of_thread(const char *name);
+
+#endif
