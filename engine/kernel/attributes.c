@@ -107,13 +107,6 @@ long do_priority(Call *call)
     return result;
 }
 
-long do_limit(Call *call)
-{
-    long result = pass(call);
-    grow_stack(call->kernel, call->task);
-    return result;
-}
-
 long do_unshare(Call *call)
 {
     uint64_t flags = call->argument[0];

@@ -105,6 +105,7 @@ Kernel *kernel_start(Engine *engine, TraceWriter *trace, const TraceHeader *head
     descriptors_start(kernel, group);
     clock_start(kernel);
     finish_exec(kernel, task);
+    limits_start(group);
     settle(kernel);
     return kernel;
 }

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -147,6 +148,8 @@ struct Group {
     SignalAction actions[SIGNAL_LIMIT];
     VECTOR(PendingSignal) pending;
     VECTOR(Descriptor) descriptors; /* by number */
+    struct rlimit file_limit;       /* as the program sees them */
+    struct rlimit memory_limit;
     uint64_t heap_start;
     uint64_t heap_end;
     uint64_t stack_bottom;
@@ -284,6 +287,10 @@ void reparent_children(Kernel *kernel, const Group *group);
 
 void finish_exec(Kernel *kernel, Task *task);
 void grow_stack(Kernel *kernel, const Task *task);
+
+/* limits.c */
+
+void limits_start(Group *group);
 
 /* waits.c */
 

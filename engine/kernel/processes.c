@@ -65,6 +65,8 @@ static Group *copy_group(Kernel *kernel, const Group *parent, int32_t id, uint64
                                 flags & CLONE_PARENT ? parent->parent : parent->id);
     child->exit_signal = (int)(flags & CSIGNAL) < SIGNAL_LIMIT ? (int)(flags & CSIGNAL) : 0;
     child->not_dumpable = parent->not_dumpable;
+    child->file_limit = parent->file_limit;
+    child->memory_limit = parent->memory_limit;
     child->heap_start = parent->heap_start;
     child->heap_end = parent->heap_end;
     child->stack_bottom = parent->stack_bottom;

@@ -244,9 +244,9 @@ static const Syscall syscalls[] = {
     MODEL(unshare),
     PASS(setns, FD),
     PASS(personality, _),
-    PASS(getrlimit, _, OUT(struct rlimit)),
-    ROW(setrlimit, do_limit, _),
-    ROW(prlimit64, do_limit, PID, _, _, OUT(struct rlimit)),
+    ROW(getrlimit, do_limit, _, OUT(struct rlimit)),
+    VARIANT(setrlimit, do_limit, SETS, _),
+    VARIANT(prlimit64, do_limit, SETS, PID, _, _, OUT(struct rlimit)),
 
     /* Credentials */
     PASS(getuid, _),

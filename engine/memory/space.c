@@ -70,6 +70,11 @@ long space_map_really(Space *space, const Region *region)
 {
     Tracee *tracee = space_tracee(space);
     long fd = region->file ? tracee_lend_fd(tracee, region->file->fd, true) : -1;
+    if (fd == -EMFILE) { /* mmap needs no descriptor of the program's */
+        struct rlimit limit = tracee_lift_file_limit(tracee);
+        fd = tracee_lend_fd(tracee, region->file->fd, true);
+        tracee_restore_file_limit(tracee, limit);
+    }
     if (region->file && fd < 0)
         return fd;
     int flags = MAP_FIXED | (region->flags & MAPPING_SHARED ? MAP_SHARED : MAP_PRIVATE) |

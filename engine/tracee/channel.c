@@ -66,6 +66,20 @@ long tracee_lend_fd(Tracee *tracee, int fd, bool close_on_exec)
     return result;
 }
 
+struct rlimit tracee_lift_file_limit(const Tracee *tracee)
+{
+    struct rlimit limit = {0};
+    if (prlimit(tracee->pid, RLIMIT_NOFILE, NULL, &limit) == 0)
+        prlimit(tracee->pid, RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}, NULL);
+    return limit;
+}
+
+void tracee_restore_file_limit(const Tracee *tracee, struct rlimit limit)
+{
+    if (limit.rlim_cur < limit.rlim_max)
+        prlimit(tracee->pid, RLIMIT_NOFILE, &limit, NULL);
+}
+
 int tracee_borrow_fd(Tracee *tracee, int fd)
 {
     Scratch message = place_message(tracee, fd);

@@ -109,8 +109,10 @@ static void map_window(Tracee *tracee, Window *window, uint64_t syscall_pc, uint
     tracee->window = NULL;
     tracee_write(tracee, spare, &message, sizeof message);
     channel_send(window->fd);
+    struct rlimit limit = tracee_lift_file_limit(tracee);
     call_through_registers(tracee, syscall_pc, CALL(SYS_recvmsg, tracee->channel, spare, 0),
                            "recvmsg");
+    tracee_restore_file_limit(tracee, limit);
     if (tracee->gone)
         recv(channel_tracee_end(), NULL, 0, 0);
     tracee_read(tracee, spare, &message, sizeof message);

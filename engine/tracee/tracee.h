@@ -9,6 +9,7 @@
 #include "engine/tracee/window.h"
 
 #include <limits.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -102,6 +103,10 @@ int channel_message_fd(const FdMessage *message);
 
 /* Gives the tracee a copy of our descriptor. Returns its number there, or a negative errno. */
 long tracee_lend_fd(Tracee *tracee, int fd, bool close_on_exec);
+
+/* Lets the tracee take a descriptor even if the program has used up its own. Returns the limit. */
+struct rlimit tracee_lift_file_limit(const Tracee *tracee);
+void tracee_restore_file_limit(const Tracee *tracee, struct rlimit limit);
 
 /* Gets our own copy of the tracee's descriptor, or a negative errno. */
 int tracee_borrow_fd(Tracee *tracee, int fd);
