@@ -50,7 +50,32 @@ void notify_parent(Kernel *kernel, Group *group)
         reap(kernel, group);
 }
 
-void reparent_children(Kernel *kernel, const Group *group)
+bool is_orphaned(const Kernel *kernel, pid_t leader, const Group *leaving)
+{
+    if (virtual_pid(kernel, leader) < kernel->first_id) /* it has members outside */
+        return false;
+    VECTOR_EACH (each, kernel->groups) {
+        const Group *member = *each;
+        if ((!member->process && member != leaving) || member->parent == INIT_ID ||
+            getpgid(member->real) != leader)
+            continue;
+        pid_t parent = real_pid(kernel, member->parent);
+        if (getpgid(parent) != leader && getsid(parent) == getsid(member->real))
+            return false;
+    }
+    return true;
+}
+
+static void hang_up(Kernel *kernel, pid_t leader)
+{
+    static const int numbers[] = {SIGHUP, SIGCONT};
+    VECTOR_EACH (member, kernel->groups)
+        for (size_t i = 0; i < COUNT_OF(numbers) && getpgid((*member)->real) == leader; i++)
+            signal_send(kernel, *member,
+                        (PendingSignal){.info = signal_info(numbers[i], SI_KERNEL, 0)});
+}
+
+static void find_new_parents(Kernel *kernel, const Group *group)
 {
     const Group *heir = group_by_id(kernel, group->parent);
     while (heir && !heir->reaps_orphans)
@@ -68,6 +93,20 @@ void reparent_children(Kernel *kernel, const Group *group)
         if (!child->process)
             notify_parent(kernel, child);
     }
+}
+
+/* A stopped job that this exit orphans would never be continued, so it is hung up on. */
+void reparent_children(Kernel *kernel, const Group *group)
+{
+    VECTOR(const Group *) stopped = {0};
+    VECTOR_EACH (other, kernel->groups)
+        if ((*other)->stopped && !is_orphaned(kernel, getpgid((*other)->real), group))
+            VECTOR_PUSH(stopped, *other);
+    find_new_parents(kernel, group);
+    VECTOR_EACH (other, stopped)
+        if ((*other)->stopped && is_orphaned(kernel, getpgid((*other)->real), NULL))
+            hang_up(kernel, getpgid((*other)->real));
+    VECTOR_FREE(stopped);
 }
 
 static bool has_report(const Group *child, uint32_t options)

@@ -283,6 +283,10 @@ void group_exit(Kernel *kernel, Group *group, int status);
 void notify_parent(Kernel *kernel, Group *group);
 void reparent_children(Kernel *kernel, const Group *group);
 
+/* Whether no member of this real process group has a parent elsewhere in its session. `leaving`
+ * has just exited, but still counts. */
+bool is_orphaned(const Kernel *kernel, pid_t leader, const Group *leaving);
+
 /* exec.c, stack.c */
 
 void finish_exec(Kernel *kernel, Task *task);

@@ -229,6 +229,8 @@ static bool deliver(Kernel *kernel, Task *task, const PendingSignal *signal)
     if (signal_is_ignored(group, number))
         return true;
     if (!has_handler(group, number) && signal_bit(number) & STOPPING) {
+        if (number != SIGSTOP && is_orphaned(kernel, getpgid(group->real), NULL))
+            return true;
         set_stopped(kernel, group, true, W_STOPCODE(number));
         if (signal->from_outside && group->id == kernel->first_id)
             outside_stop_ourselves(kernel);

@@ -7,6 +7,7 @@ test_posix_spawn() { check_program posix_spawn; }
 test_exec_threads() { check_program exec_threads; }
 test_wait() { check_program wait; }
 test_limits() { check_program limits; }
+test_orphaned_group() { check_program orphaned_group; }
 test_image() { check_program image; }
 test_image_no_pie() { check_program image_no_pie; }
 test_image_static() { check_program image_static; }
