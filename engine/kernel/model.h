@@ -240,6 +240,7 @@ struct Kernel {
     uint64_t flushed_at;
     uint64_t retried_at;
     uint64_t orphaned_at;
+    uint64_t suspended_at; /* when the command stopped, if Reprise has yet to follow it */
     Strings complaints;
 };
 
@@ -377,7 +378,6 @@ void outside_start(Kernel *kernel);
 /* Queues the signals that the real kernel had for the group. */
 void outside_collect(Kernel *kernel, Group *group);
 void outside_sweep(Kernel *kernel);
-void outside_stop_ourselves(Kernel *kernel);
 
 /* descriptors.c */
 

@@ -2,6 +2,7 @@
  * A signal sent to Reprise is meant for the command. */
 #include "engine/kernel/model.h"
 
+#include <fcntl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #define RETRY_INTERVAL (50 * MILLISECOND)
 #define SAME_SIGNAL_WINDOW (100 * MILLISECOND)
 #define ORPHAN_PATIENCE (2 * SECOND)
+#define SUSPEND_DELAY (100 * MILLISECOND) /* for the rest of the job to handle its own Ctrl-Z */
 
 Inheritance kernel_inheritance(void)
 {
@@ -87,6 +89,21 @@ static void forward_signals(Kernel *kernel)
     }
 }
 
+/* The shell waits for Reprise, so Reprise must stop when the command does. `fg` gives the terminal
+ * to our process group, which the command may have left. */
+static void stop_ourselves(Kernel *kernel, const Group *command)
+{
+    writer_flush(kernel->trace);
+    writer_drain(kernel->trace);
+    int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    pid_t owner = tcgetpgrp(terminal);
+    raise(SIGSTOP);
+    if (owner == getpgid(command->real) && tcgetpgrp(terminal) == getpgrp())
+        tcsetpgrp(terminal, owner);
+    if (terminal >= 0)
+        close(terminal);
+}
+
 void outside_sweep(Kernel *kernel)
 {
     uint64_t now = kernel->swept_at = wall_now();
@@ -111,13 +128,11 @@ void outside_sweep(Kernel *kernel)
         kernel->orphaned_at = 0;
         notice("the command has ended; recording goes on until the processes that it left do");
     }
+    if (kernel->suspended_at && now - kernel->suspended_at > SUSPEND_DELAY) {
+        kernel->suspended_at = 0;
+        const Group *command = group_by_id(kernel, kernel->first_id);
+        if (command && command->stopped && !(signals_pending(command, -1) & signal_bit(SIGKILL)))
+            stop_ourselves(kernel, command);
+    }
     placement_review(kernel->engine);
-}
-
-/* The shell waits for Reprise, so Reprise must stop when the command does. */
-void outside_stop_ourselves(Kernel *kernel)
-{
-    writer_flush(kernel->trace);
-    writer_drain(kernel->trace);
-    raise(SIGSTOP);
 }

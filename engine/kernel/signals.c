@@ -222,6 +222,17 @@ static Task *recipient(const Kernel *kernel, const Group *group, const PendingSi
     return NULL;
 }
 
+/* Editors and pagers catch Ctrl-Z, tidy the terminal, and then stop themselves. After any other
+ * stop from inside, a recorded process may be about to send SIGCONT. */
+static bool asks_for_shell(const Kernel *kernel, const Group *group, const PendingSignal *signal)
+{
+    bool alone = true;
+    VECTOR_EACH (other, kernel->groups)
+        alone &= !(*other)->process || (*other)->stopped;
+    return signal->from_outside || alone ||
+           (signal->info.si_signo == SIGTSTP && signal->info.si_pid == group->id);
+}
+
 static bool deliver(Kernel *kernel, Task *task, const PendingSignal *signal)
 {
     Group *group = task->group;
@@ -232,8 +243,8 @@ static bool deliver(Kernel *kernel, Task *task, const PendingSignal *signal)
         if (number != SIGSTOP && is_orphaned(kernel, getpgid(group->real), NULL))
             return true;
         set_stopped(kernel, group, true, W_STOPCODE(number));
-        if (signal->from_outside && group->id == kernel->first_id)
-            outside_stop_ourselves(kernel);
+        if (group->id == kernel->first_id && asks_for_shell(kernel, group, signal))
+            kernel->suspended_at = wall_now();
         return true;
     }
     if (has_handler(group, number) && task->wait.kind != WAIT_NONE) {

@@ -77,6 +77,16 @@ test_fatal_signal() {
     replay_and_compare
 }
 
+# Whoever started Reprise must see the stop, or nobody would continue the command.
+test_command_stops_itself() {
+    start_recording -- sh -c 'kill -STOP $$; echo continued'
+    wait_until grep -q '^State:.T' "/proc/$RECORDER/status"
+    kill -CONT "$RECORDER"
+    finish_recording
+    expect_lines record.out continued
+    replay_and_compare
+}
+
 # record_on_terminal COMMAND...: what is typed comes from stdin; the screen goes to record.out.
 record_on_terminal() {
     local command
