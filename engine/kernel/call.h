@@ -143,6 +143,9 @@ long call_swap_mask(Call *call, uint64_t address, uint64_t size);
 /* Gives the program a new eventfd that stands in for something else. Null if *fd is an errno. */
 Special *special_counter(Call *call, SpecialKind kind, int flags, long *fd);
 
+/* Runs the handler on the task's kept file, in place of the first argument. */
+long call_on_kept_file(Call *call);
+
 /* ids.c */
 
 /* Replaces a real pid that the kernel has just written with the program's id for it. */

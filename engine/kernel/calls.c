@@ -51,7 +51,8 @@ void call_dispatch(Kernel *kernel, Task *task)
     long result;
     if (entry) {
         call.entry = *entry;
-        result = names_our_descriptor(&call) ? -EBADF : entry->handler(&call);
+        Handler *handler = task->kept ? call_on_kept_file : entry->handler;
+        result = names_our_descriptor(&call) ? -EBADF : handler(&call);
     } else {
         result = refuse_unknown(kernel, call.number);
     }
@@ -64,6 +65,7 @@ void call_dispatch(Kernel *kernel, Task *task)
 
 void call_complete(Kernel *kernel, Task *task, long result)
 {
+    task_drop_kept_file(task);
     if (task->progress.resumed)
         journal(kernel, &(Record){.kind = RECORD_WAKE,
                                   .thread = (uint64_t)task->id,

@@ -130,11 +130,36 @@ void counter_reset(const Special *special)
     eventfd_read(special->fd, &level);
 }
 
+/* In Linux a call holds on to its file, but ours are made again by number. */
+static void keep_for_blocked_calls(const Group *group, int fd)
+{
+    const Descriptor *entry = &group->descriptors.items[fd];
+    VECTOR_EACH (each, group->tasks) {
+        Task *task = *each;
+        if (task->awaited_fds.count != 1 || task->wait.object != (uint64_t)fd || task->kept ||
+            entry->special || (int)arch_syscall_argument(&task->thread->registers, 0) != fd)
+            continue;
+        task->kept = allocate_zeroed(sizeof *task->kept);
+        *task->kept = (KeptFile){
+            (int)must(fcntl(task->awaited_fds.items[0], F_DUPFD_CLOEXEC, 0), "keep a file open"),
+            *entry};
+    }
+}
+
+void task_drop_kept_file(Task *task)
+{
+    if (task->kept)
+        close(task->kept->fd);
+    free(task->kept);
+    task->kept = NULL;
+}
+
 static void forget(Kernel *kernel, Group *group, int fd)
 {
     retry_later(kernel, WAIT_FILE_LOCK);
     if ((size_t)fd >= group->descriptors.count)
         return;
+    keep_for_blocked_calls(group, fd);
     Special *special = group->descriptors.items[fd].special;
     group->descriptors.items[fd] = (Descriptor){0};
     if (!special || --special->references)
@@ -145,6 +170,20 @@ static void forget(Kernel *kernel, Group *group, int fd)
     VECTOR_FREE(special->listing);
     free(special->path);
     free(special);
+}
+
+long call_on_kept_file(Call *call)
+{
+    const KeptFile *kept = call->task->kept;
+    long fd = tracee_lend_fd(call->tracee, kept->fd, true);
+    if (fd < 0)
+        return -EBADF;
+    *slot(call->group, (int)fd) = kept->entry;
+    call->argument[0] = (uint64_t)fd;
+    long result = call->entry.handler(call);
+    *slot(call->group, (int)fd) = (Descriptor){0};
+    tracee_call(call->tracee, CALL(SYS_close, fd));
+    return result;
 }
 
 static dev_t device_of(int fd)

@@ -12,6 +12,7 @@
 
 typedef struct Task Task;
 typedef struct Group Group;
+typedef struct KeptFile KeptFile;
 
 enum { SIGNAL_LIMIT = 65, KERNEL_PID_LIMIT = 1 << 22 };
 
@@ -76,6 +77,7 @@ struct Task {
     Wait wait;
     Progress progress;
     VECTOR(int) awaited_fds; /* our copies */
+    KeptFile *kept;
     uint64_t mask;
     uint64_t mask_to_restore;
     bool restores_mask;
@@ -126,6 +128,12 @@ typedef struct {
     ino_t inode;
     Special *special;
 } Descriptor;
+
+/* The file that a call was blocked on when another thread closed its descriptor. */
+struct KeptFile {
+    int fd; /* our copy */
+    Descriptor entry;
+};
 
 struct Group {
     int32_t id;
@@ -387,6 +395,7 @@ Special *descriptor_special(const Group *group, int fd, SpecialKind kind);
 Special *special_attach(Kernel *kernel, Group *group, int fd, SpecialKind kind, int our_fd);
 void counter_reset(const Special *special);
 int descriptor_status_flags(Kernel *kernel, Group *group, int fd);
+void task_drop_kept_file(Task *task);
 void descriptors_start(Kernel *kernel, Group *group);
 void descriptors_inherit(Group *child, const Group *parent);
 

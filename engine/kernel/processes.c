@@ -41,6 +41,7 @@ void task_forget(Kernel *kernel, Task *task)
 {
     Group *group = task->group;
     wait_clear(kernel, task);
+    task_drop_kept_file(task);
     for (size_t i = group->pending.count; i-- > 0;)
         if (group->pending.items[i].target == task->id)
             VECTOR_REMOVE(group->pending, i);
