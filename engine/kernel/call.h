@@ -193,6 +193,10 @@ long change_file(Call *call, Range range);
 /* Reads one of the program's socket's options; leaves `value` as it is if there is none. */
 void socket_option(const Call *call, int fd, int option, void *value, socklen_t size);
 
+/* For sendmsg and recvmsg: the pid in SCM_CREDENTIALS. They leave other calls alone. */
+void translate_sent_credentials(const Call *call, MailboxCall *real);
+void translate_received_credentials(const Call *call);
+
 /* paths.c, proc_text.c, machine.c, opens.c: /proc and /sys. */
 
 typedef struct {

@@ -64,8 +64,12 @@ static long move_part(Call *call, short direction, uint64_t most)
     trim(&buffers, call->progress->done, most);
     Extents extents = call_prepare(call, direction == POLLIN ? &buffers : NULL);
     MailboxCall real = is_whole ? call_as_given(call) : call_for_part(call, &buffers, direction);
+    if (is_whole && direction == POLLOUT)
+        translate_sent_credentials(call, &real);
     long result = call_without_blocking(call, real, fd, direction);
     call_record_extents(call, &extents, result);
+    if (is_whole && direction == POLLIN && result >= 0)
+        translate_received_credentials(call);
     uint8_t stream = descriptor(call->kernel, call->group, fd)->stream;
     if (direction == POLLOUT && stream && result > 0) {
         trim(&buffers, 0, (uint64_t)result);

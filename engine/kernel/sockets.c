@@ -106,6 +106,46 @@ long do_accept(Call *call)
     return result == -EAGAIN && call_may_block(call, fd) ? call_block_on(call, fd, POLLIN) : result;
 }
 
+/* Where the pid of the message's SCM_CREDENTIALS is within its control data, or 0. */
+static size_t find_credentials(const Call *call, struct msghdr *message)
+{
+    enum { LONGEST_CONTROL = 4 << 10 };
+    struct cmsghdr part;
+    if (call_find(call, ARG_MESSAGE) < 0 || !READ_VALUE(call, call->argument[1], *message) ||
+        message->msg_controllen > LONGEST_CONTROL)
+        return 0;
+    for (size_t at = 0; at + CMSG_LEN(sizeof(pid_t)) <= message->msg_controllen &&
+                        READ_VALUE(call, (uint64_t)message->msg_control + at, part) &&
+                        part.cmsg_len >= sizeof part && part.cmsg_len <= LONGEST_CONTROL;
+         at += CMSG_ALIGN(part.cmsg_len))
+        if (part.cmsg_level == SOL_SOCKET && part.cmsg_type == SCM_CREDENTIALS)
+            return at + CMSG_LEN(0);
+    return 0;
+}
+
+void translate_sent_credentials(const Call *call, MailboxCall *real)
+{
+    struct msghdr message;
+    size_t offset = find_credentials(call, &message);
+    if (!offset)
+        return;
+    Scratch control = call_scratch(call, NULL, message.msg_controllen);
+    if (!call_read(call, (uint64_t)message.msg_control, control.local, message.msg_controllen))
+        return;
+    pid_t *pid = (pid_t *)((char *)control.local + offset);
+    *pid = real_pid(call->kernel, *pid);
+    message.msg_control = (void *)control.remote;
+    real->arguments[1] = call_scratch(call, &message, sizeof message).remote;
+}
+
+void translate_received_credentials(const Call *call)
+{
+    struct msghdr message;
+    size_t offset = find_credentials(call, &message);
+    if (offset)
+        translate_pid_at(call, (uint64_t)message.msg_control + offset);
+}
+
 long do_getsockopt(Call *call)
 {
     long result = pass(call);
