@@ -100,12 +100,36 @@ static long pass_with_pid_out(Call *call, size_t size, size_t offset)
     return result;
 }
 
+static bool is_mapped_for_writing(const Kernel *kernel, const Origin *origin)
+{
+    VECTOR_EACH (process, kernel->engine->processes)
+        VECTOR_EACH (region, (*process)->space->regions)
+            if (region->file == origin->copy &&
+                (region->flags & (MAPPING_SHARED | MAPPING_NEVER_WRITABLE)) == MAPPING_SHARED)
+                return true;
+    return false;
+}
+
+/* The kernel cannot see the mappings, which are of our copy, and a seal would shut our writes out.
+ */
+static long add_seals(Call *call)
+{
+    Origin *origin = descriptor_origin(call, (int)call->argument[0]);
+    int seals = origin ? fcntl(origin->fd, F_GET_SEALS) : -1;
+    if (seals < 0 || seals & F_SEAL_SEAL)
+        return pass(call);
+    if (call->argument[2] & F_SEAL_WRITE && is_mapped_for_writing(call->kernel, origin))
+        return -EBUSY;
+    origin_push(call->kernel, origin, WHOLE_FILE);
+    return pass(call);
+}
+
 long do_fcntl(Call *call)
 {
     static const Command plain[] = {{F_GETFD, 0},     {F_SETFD, 0},      {F_GETFL, 0},
                                     {F_GETSIG, 0},    {F_SETSIG, 0},     {F_GETLEASE, 0},
                                     {F_NOTIFY, 0},    {F_GETPIPE_SZ, 0}, {F_SETPIPE_SZ, 0},
-                                    {F_ADD_SEALS, 0}, {F_GET_SEALS, 0},  {F_GETOWN, 0}};
+                                    {F_GET_SEALS, 0}, {F_GETOWN, 0}};
     int command = (int)call->argument[1];
     switch (command) {
     case F_DUPFD:
@@ -114,6 +138,8 @@ long do_fcntl(Call *call)
     case F_SETFL:
         call->kernel->flags_epoch++;
         return pass(call);
+    case F_ADD_SEALS:
+        return add_seals(call);
     case F_GETLK:
     case F_OFD_GETLK:
         return pass_with_pid_out(call, sizeof(struct flock), offsetof(struct flock, l_pid));

@@ -11,3 +11,4 @@ test_sysv_ipc() { check_program sysv_ipc; }
 test_file_locks() { check_program file_locks; }
 test_close_while_blocked() { check_program close_while_blocked --clock virtual; }
 test_credentials() { check_program credentials; }
+test_seal() { check_program seal; }
