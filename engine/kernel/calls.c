@@ -27,7 +27,8 @@ long call_unsupported(const Call *call, const char *what, uint64_t code, long er
 static bool names_our_descriptor(const Call *call)
 {
     for (size_t i = 0; i < COUNT_OF(call->argument); i++)
-        if (call->entry.arguments[i].kind == ARG_FD &&
+        if ((call->entry.arguments[i].kind == ARG_FD ||
+             call->entry.arguments[i].kind == ARG_DIRECTORY) &&
             (int)call->argument[i] == call->tracee->channel)
             return true;
     return false;

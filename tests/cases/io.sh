@@ -12,3 +12,4 @@ test_file_locks() { check_program file_locks; }
 test_close_while_blocked() { check_program close_while_blocked --clock virtual; }
 test_credentials() { check_program credentials; }
 test_seal() { check_program seal; }
+test_closed_descriptors() { check_program closed_descriptors; }
