@@ -137,6 +137,9 @@ bool write_machine_file(const Kernel *kernel, const VirtualPath *path, FILE *out
         {"/proc/meminfo", true, write_meminfo, NULL},
         {"/proc/uptime", true, write_uptime, NULL},
         {"/proc/loadavg", true, NULL, "0.00 0.00 0.00 1/1 1\n"},
+        /* A fast, idle disk: OpenJ9 pages its caches out only to such a one. */
+        {"/sys/*block/*/stat", true, NULL,
+         "100000 0 800000 10000 100000 0 800000 10000 0 20000 20000 0 0 0 0 0 0\n"},
         {"/sys/fs/cgroup*/memory.current", true, NULL, "67108864\n"},
         {"/sys/fs/cgroup*/memory.swap.current", true, NULL, "0\n"},
         {"/sys/fs/cgroup*/memory.*usage_in_bytes", true, NULL, "67108864\n"},

@@ -23,6 +23,13 @@ test_at_least_four_cpus_by_default() {
     expect_match record.out '^([4-9]|[1-9][0-9]+) processors$'
 }
 
+test_virtual_clock_steadies_disk_statistics() {
+    local disks=(/sys/block/*/stat)
+    [[ -r ${disks[0]} ]] || return 0
+    round_trip 0 --clock virtual -- cat "${disks[0]}"
+    expect_match record.out '^100000 0 800000 '
+}
+
 test_unknown_syscall() {
     record -- "$PROGRAMS/unknown_syscall"
     expect_status record 0
