@@ -17,9 +17,9 @@ INCLUDES = -I. -Iarch/$(ARCH) -DRUNTIME_IMAGE='"$(RUNTIME_IMAGE)"' $(shell pkg-c
 STRICT := -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) $(ARCH_LIBS) -pthread
 
-RUNTIME_SOURCES := engine/runtime/runtime.c arch/$(ARCH)/runtime.c
+RUNTIME_SOURCES := $(wildcard engine/runtime/*.c) arch/$(ARCH)/runtime.c
 SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard $(addsuffix /*.c, \
-	base trace arch/$(ARCH) engine engine/* scheduler recorder replayer cli)))
+	base trace arch/$(ARCH) engine engine/* scheduler recorder replayer search cli)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/runtime/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/tools/*.c)
@@ -72,7 +72,7 @@ test: all unit-tests test-programs workloads
 bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench
 
-ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer cli tests -name '*.[ch]'))
+ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer search cli tests -name '*.[ch]'))
 TIDY := $(addprefix tidy/,$(filter %.c,$(ALL_C)))
 ANALYSE := $(addprefix analyse/,$(SOURCES) $(RUNTIME_SOURCES))
 .PHONY: $(TIDY) $(ANALYSE)

@@ -37,7 +37,7 @@ typedef struct {
     uint8_t length;
     uint8_t flow;
     bool likely_data;
-    bool may_store;
+    bool may_access; /* memory, through an operand that it names */
     bool needs_entropy;
     ArchInstruction detail;
 } Instruction;
@@ -79,6 +79,9 @@ typedef struct {
 } Emitter;
 
 void arch_emit_instruction(Emitter *emitter, const Instruction *instruction, bool guarded);
+
+/* Goes before the instruction, and reports its memory access, if it has one that can be shared. */
+void arch_emit_probe(Emitter *emitter, const Instruction *instruction);
 
 /* A jump that is ours, not the program's: it never ticks. */
 void arch_emit_jump(Emitter *emitter, uint64_t pc);

@@ -17,9 +17,11 @@
 #define WINDOW_SCRATCH 0x10020000
 #define WINDOW_DISPATCH 0x10100000
 #define WINDOW_RETURNS 0x10200000
-#define WINDOW_FACTS 0x10400000
-#define WINDOW_STORE_FILTER 0x10410000
-#define WINDOW_ALIAS_TAGS 0x10800000
+#define WINDOW_SITES 0x10300000
+#define WINDOW_ACCESSES 0x10400000
+#define WINDOW_FACTS 0x12400000
+#define WINDOW_STORE_FILTER 0x12410000
+#define WINDOW_ALIAS_TAGS 0x12800000
 #define WINDOW_LABELS 0x18000000
 #define WINDOW_SHADOW 0x100000000 /* a byte for each aliased byte: is it translated? */
 #define WINDOW_ALIASES 0x200000000
@@ -52,6 +54,7 @@ typedef enum {
     GATE_STORE,   /* a guarded store may hit code */
     GATE_ANSWER,  /* an instruction that the runtime answers */
     GATE_EMULATE, /* an instruction that the tracer answers */
+    GATE_PROBE,   /* a memory access that another thread may race with */
     GATE_WAKE,    /* not from translated code: read the mailbox */
     GATE_BARE_SYSCALL,
     GATE_RETURN, /* code that every return's translation shares */
@@ -74,6 +77,8 @@ typedef struct {
 typedef struct {
     uint64_t label_mask;
     uint64_t page_size;
+    uint64_t interpreter_start; /* of HotSpot's, once it has been looked for */
+    uint64_t interpreter_size;
     CpuModel cpu;
 } Facts;
 
@@ -90,6 +95,45 @@ typedef struct {
     uint64_t rate;
 } ClockLine;
 
+/* A site is an instruction, or for the interpreter a bytecode, at which threads share memory. */
+typedef struct {
+    uint64_t pc; /* 0 in an empty slot */
+    uint64_t bytecode;
+    uint32_t weight;
+    uint32_t visits; /* in this run */
+} SharingSite;
+
+enum { SITE_SLOTS = 1 << 15, MAX_SITES = SITE_SLOTS / 2 };
+
+/* What learning finds of a site: its data was only handed on, or was changed while shared. */
+enum { SITE_HANDS_ON = 1, SITE_CONTENDS = 2 };
+
+typedef struct {
+    uint64_t accesses_left; /* to learn from; 0 stops at known sites instead */
+    uint32_t site_count;
+    uint64_t seed;
+    uint64_t chance; /* in 2^-32 for each unit of weight, that a site is armed */
+    uint32_t stops_left;
+} Probing;
+
+static inline uint64_t site_hash(uint64_t pc, uint64_t bytecode)
+{
+    uint64_t mixed = (pc ^ bytecode << 17) * 0x9e3779b97f4a7c15;
+    return (mixed ^ mixed >> 32) * 0xbf58476d1ce4e5b9;
+}
+
+/* The site's slot, or the empty one where it would go; null in a table that has been filled. */
+static inline SharingSite *site_slot(SharingSite *slots, uint64_t pc, uint64_t bytecode)
+{
+    uint64_t first = site_hash(pc, bytecode) >> 40;
+    for (uint64_t i = first; i < first + SITE_SLOTS; i++) {
+        SharingSite *slot = &slots[i % SITE_SLOTS];
+        if (!slot->pc || (slot->pc == pc && slot->bytecode == bytecode))
+            return slot;
+    }
+    return 0;
+}
+
 enum { MAILBOX_CALLS = 32, RATE_SHIFT = 16 };
 
 typedef struct {
@@ -97,8 +141,8 @@ typedef struct {
     uint64_t ticks_left;
     ArchScratch scratch;
     uint32_t transfer_source; /* offset of the last indirect transfer */
-    uint32_t store_size;
-    uint64_t operand; /* a guarded store's or an answered instruction's address */
+    uint32_t store_size;      /* for a probe, 0 if the access only reads */
+    uint64_t operand;         /* a guarded store's or an answered instruction's address */
     uint32_t gate;
     uint64_t resume;
 
@@ -114,6 +158,10 @@ typedef struct {
     uint64_t realtime_offset;
     uint64_t thread_cpu_offset;
     uint64_t process_cpu_offset;
+
+    uint64_t probes_on;    /* for this thread */
+    uint64_t probe_passed; /* the pc at which it has just been stopped */
+    Probing probing;
 
     /* On waking, the runtime makes the calls; then it runs the program if asked, or stops again. */
     bool run;
@@ -170,6 +218,7 @@ static inline LabelSlot *label_slot(LabelSlot *slots, uint64_t mask, uint64_t ke
 bool runtime_enter(void);
 bool runtime_wake(void);
 uint64_t runtime_now(void);
+bool runtime_probe(void);
 
 long arch_runtime_syscall(const MailboxCall *call);
 void arch_runtime_save_vectors(void);

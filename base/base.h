@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { EXIT_REPRISE = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_HUNG = 124, EXIT_REPRISE = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
@@ -33,6 +33,9 @@ char *format_text(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((return
 /* The whole of a small file, NUL-terminated, or null. */
 char *read_text_file(const char *path);
 bool write_fully(int fd, const void *bytes, size_t size);
+
+/* A wait status as a shell reports it. */
+int exit_status_of(int wait_status);
 
 /* The host's monotonic clock, in nanoseconds. */
 uint64_t wall_now(void);

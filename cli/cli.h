@@ -11,6 +11,7 @@
 
 int command_record(int count, char **arguments);
 int command_replay(int count, char **arguments);
+int command_hunt(int count, char **arguments);
 int command_show(int count, char **arguments);
 int command_doctor(int count, char **arguments);
 
@@ -25,8 +26,17 @@ int next_option(int count, char **arguments, const char *shorts, const struct op
 /* The one argument that is left after the options. */
 const char *trace_argument(int count, char **arguments);
 uint64_t parse_number(const char *option, const char *text, uint64_t least, uint64_t most);
+uint64_t parse_duration(const char *option, const char *text);
 
-/* A wait status as a shell reports it. */
-int exit_status_of(int wait_status);
+/* record.c: what `record` and `hunt` share. */
+
+uint64_t default_seed(void);
+uint64_t default_cpus(void);
+
+/* Says why the command did not start, and returns the exit status for that. */
+int report_start_error(const char *command, int error);
+
+/* $REPRISE_TRACE_DIR, or null for the current directory. */
+const char *default_trace_directory(void);
 
 #endif

@@ -79,11 +79,12 @@ static bool printed_version(int status)
 static bool try_recording(void)
 {
     dup2(memfd_create("output", MFD_CLOEXEC), STDOUT_FILENO);
-    return printed_version(
+    RecordResult result =
         record_command(&(RecordOptions){.command = (char *[]){"/proc/self/exe", "--version", NULL},
                                         .policy = &policy_random,
                                         .cpus = 1,
-                                        .open_trace = open_sample_trace}));
+                                        .open_trace = open_sample_trace});
+    return !result.error && printed_version(result.exit_status);
 }
 
 static bool try_replaying(void)

@@ -1,5 +1,5 @@
 /* `show --events`: every record, from the table of layouts. */
-#include "cli/summary.h"
+#include "cli/print.h"
 
 #include <seccomp.h>
 #include <signal.h>

@@ -26,10 +26,23 @@ static const Command commands[] = {
      "  --policy P     fair (default): round robin; random: any thread, stopping anywhere\n"
      "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
      "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
+     "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"
      "\nExits with COMMAND's status. A trace holds the environment and all that the program "
      "read.\n"},
     {"replay", command_replay, "TRACE", "execute the recorded run again, exactly",
      "Prints the program's stdout and stderr, and exits with its status.\n"},
+    {"hunt", command_hunt, "[OPTION...] -- COMMAND...", "try schedules until COMMAND fails",
+     "  -o DIR         where to keep a trace of each distinct failure\n"
+     "  --time D       how long to search; by default 60s, or 20 runs' time if that is longer\n"
+     "  --runs N       how many runs to make at most\n"
+     "  --seed N       the first run's seed; random by default\n"
+     "  --jobs N       runs at a time; by default one for each core\n"
+     "  --shard I/N    take the Ith of N shares of the seeds\n"
+     "  --keep-going   do not stop at the first failure\n"
+     "  --fail-on RE   a line of output that matches this is a failure too\n"
+     "  --tap FILE, --junit FILE, --json    reports for machines\n"
+     "\n{scratch} in COMMAND stands for a directory of each run's own.\n"
+     "Exits with 1 if it found a failure, and 0 if not.\n"},
     {"show", command_show, "TRACE [--json] [--events]", "say what a trace holds",
      "  --json         print one JSON object\n"
      "  --events       list every event and its effects\n"},
@@ -92,9 +105,22 @@ uint64_t parse_number(const char *option, const char *text, uint64_t least, uint
     return value;
 }
 
-int exit_status_of(int wait_status)
+uint64_t parse_duration(const char *option, const char *text)
 {
-    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    static const struct {
+        const char *suffix;
+        uint64_t length;
+    } units[] = {
+        {"ms", MILLISECOND}, {"", SECOND}, {"s", SECOND}, {"m", 60 * SECOND}, {"h", 3600 * SECOND}};
+    char *end;
+    double count = strtod(text, &end);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double length = count * (double)units[i].length;
+        if (isdigit((unsigned char)*text) && strcasecmp(end, units[i].suffix) == 0 && length >= 1 &&
+            length < 1e18)
+            return (uint64_t)length;
+    }
+    fail("%s takes a duration such as 500ms, 90s, 5m or 1h, not '%s'", option, text);
 }
 
 /* Or the trace could be opened as stderr. The command still finds them closed. */

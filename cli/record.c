@@ -23,10 +23,16 @@ typedef struct {
     char *chosen;
 } Destination;
 
+const char *default_trace_directory(void)
+{
+    const char *directory = getenv("REPRISE_TRACE_DIR");
+    return directory && *directory ? directory : NULL;
+}
+
 /* COMMAND-DATE-TIME-RANDOM.trace, created only if it is new. */
 static int create_new_trace(Destination *destination)
 {
-    const char *directory = getenv("REPRISE_TRACE_DIR");
+    const char *directory = default_trace_directory();
     char stem[48];
     snprintf(stem, sizeof stem, "%s", basename(destination->command));
     for (char *letter = stem; *letter; letter++)
@@ -34,12 +40,11 @@ static int create_new_trace(Destination *destination)
             *letter = '_';
     char stamp[32];
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
-    bool is_elsewhere = directory && *directory;
-    destination->chosen = format_text("%s%s%s-%s-XXXXXX.trace", is_elsewhere ? directory : "",
-                                      is_elsewhere ? "/" : "", stem, stamp);
+    destination->chosen = format_text("%s%s%s-%s-XXXXXX.trace", directory ? directory : "",
+                                      directory ? "/" : "", stem, stamp);
     int fd = mkostemps(destination->chosen, (int)strlen(".trace"), O_CLOEXEC);
     if (fd < 0)
-        fail("cannot create a trace in %s: %s", is_elsewhere ? directory : "the current directory",
+        fail("cannot create a trace in %s: %s", directory ? directory : "the current directory",
              strerror(errno));
     notice("recording to %s", destination->chosen);
     return fd;
@@ -84,28 +89,41 @@ static bool parse_clock(const char *name)
     return strcasecmp(name, "virtual") == 0;
 }
 
-static RecordOptions default_options(void)
+uint64_t default_seed(void)
 {
     uint32_t seed; /* short enough to type again */
     must(getrandom(&seed, sizeof seed, 0), "get a random seed");
+    return seed;
+}
+
+uint64_t default_cpus(void)
+{
     uint64_t cpus = (uint64_t)must(sysconf(_SC_NPROCESSORS_ONLN), "count the processors");
-    return (RecordOptions){.policy = policies[0],
-                           .seed = seed,
-                           .cpus = smaller(larger(cpus, FEWEST_DEFAULT_CPUS), MAX_CPUS),
-                           .open_trace = open_trace};
+    return smaller(larger(cpus, FEWEST_DEFAULT_CPUS), MAX_CPUS);
+}
+
+int report_start_error(const char *command, int error)
+{
+    notice("cannot run %s: %s", command, strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
 int command_record(int count, char **arguments)
 {
-    enum { SEED = 256, POLICY, CPUS, CLOCK };
+    enum { SEED = 256, POLICY, CPUS, CLOCK, HANG_AFTER };
     static const struct option longs[] = {{"seed", required_argument, NULL, SEED},
                                           {"policy", required_argument, NULL, POLICY},
                                           {"cpus", required_argument, NULL, CPUS},
                                           {"clock", required_argument, NULL, CLOCK},
+                                          {"hang-after", required_argument, NULL, HANG_AFTER},
                                           HELP_OPTION,
                                           {0}};
     Destination destination = {0};
-    RecordOptions options = default_options();
+    RecordOptions options = {.policy = policies[0],
+                             .seed = default_seed(),
+                             .cpus = default_cpus(),
+                             .open_trace = open_trace};
+    HangLimits limits = {.wakeups = NEVER, .repeats = 2, .ticks = NEVER};
     for (int option; (option = next_option(count, arguments, "+:ho:", longs)) != -1;) {
         if (option == 'o')
             destination.given = optarg;
@@ -115,6 +133,8 @@ int command_record(int count, char **arguments)
             options.policy = parse_policy(optarg);
         else if (option == CPUS)
             options.cpus = parse_number("--cpus", optarg, 1, MAX_CPUS);
+        else if (option == HANG_AFTER)
+            limits.time = parse_duration("--hang-after", optarg);
         else
             options.virtual_clock = parse_clock(optarg);
     }
@@ -123,16 +143,18 @@ int command_record(int count, char **arguments)
     options.command = arguments + optind;
     options.context = &destination;
     destination.command = arguments[optind];
-    int status = record_command(&options);
+    options.hang_limits = limits.time ? &limits : NULL;
+    RecordResult result = record_command(&options);
     free(destination.chosen);
-    if (status >= 0)
-        return exit_status_of(status);
-    notice("cannot run %s: %s", destination.command, strerror(-status));
-    return status == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+    if (result.error)
+        return report_start_error(destination.command, result.error);
+    if (result.hung)
+        notice("the command hung, and was ended; `reprise show` says who waits for what");
+    return result.exit_status;
 }
 
 int command_replay(int count, char **arguments)
 {
     next_option(count, arguments, ":h", (const struct option[]){HELP_OPTION, {0}});
-    return exit_status_of(replay_trace(trace_argument(count, arguments)));
+    return replay_trace(trace_argument(count, arguments));
 }

@@ -1,6 +1,6 @@
 /* `reprise show`: a trace's summary, as text or JSON. */
 #include "cli/cli.h"
-#include "cli/summary.h"
+#include "cli/print.h"
 
 #include <sys/wait.h>
 #include <time.h>
@@ -70,7 +70,9 @@ static void print_summary(Summary *summary)
     const TraceHeader *header = &summary->header;
     const uint64_t *counts = summary->counts;
     printf("result     ");
-    if (summary->complete)
+    if (summary->hang.kind == RECORD_HANG)
+        printf("hung");
+    else if (summary->complete)
         print_ending(true, summary->status);
     else
         printf("unknown: the recording was cut short; it replays up to its last whole frame");
@@ -97,6 +99,7 @@ static void print_summary(Summary *summary)
     printf("size       %lu KiB of events, %lu KiB in %lu mapped files\n",
            summary->totals.event_bytes / KIB, summary->totals.file_bytes / KIB,
            counts[RECORD_FILE]);
+    print_verdict(stdout, summary);
     print_threads(summary);
 }
 
@@ -125,12 +128,13 @@ static json_t *summary_as_json(const Summary *summary)
                                "ticks", (json_int_t)thread->ticks, "events",
                                (json_int_t)thread->events, "ended", thread->ended, "waits_for",
                                thread->wait ? wait_kind_names[thread->wait] : NULL));
-    json_t *object =
-        json_pack("{sbsososososssoso}", "complete", summary->complete, "exit_status",
-                  json_status(summary->complete, summary->status), "command", command, "directory",
-                  json_text(header->directory), "isa", json_text(header->isa), "clock",
-                  header->virtual_clock ? "virtual" : "real", "policy", json_text(header->policy),
-                  "processes", processes);
+    json_t *object = json_pack(
+        "{sbsososososssoso}", "complete", summary->complete, "exit_status",
+        summary->hang.kind == RECORD_HANG ? json_integer(EXIT_HUNG)
+                                          : json_status(summary->complete, summary->status),
+        "command", command, "directory", json_text(header->directory), "isa",
+        json_text(header->isa), "clock", header->virtual_clock ? "virtual" : "real", "policy",
+        json_text(header->policy), "processes", processes);
     const struct {
         const char *key;
         uint64_t value;

@@ -1,5 +1,5 @@
 /* Arguments, paths and thread names are any bytes. These keep them text wherever they are shown. */
-#include "cli/summary.h"
+#include "cli/print.h"
 
 #include <ctype.h>
 #include <locale.h>
@@ -47,6 +47,35 @@ void print_quoted(FILE *out, const char *text, size_t size)
         at += larger(length, 1);
     }
     fputs(is_plain ? "" : "'", out);
+}
+
+static void print_escaped(FILE *out, const char *text, const char *const escapes[128])
+{
+    for (size_t at = 0, size = strlen(text); at < size;) {
+        size_t length = text[at] == '\n' ? 1 : printable_length(text + at, size - at);
+        bool is_noncharacter = length == 3 && memcmp(text + at, "\xef\xbf", 2) == 0 &&
+                               (unsigned char)text[at + 2] >= 0xbe;
+        if (!length || is_noncharacter)
+            fputc('?', out);
+        else if (length == 1 && escapes[(size_t)text[at]])
+            fputs(escapes[(size_t)text[at]], out);
+        else
+            fwrite(text + at, 1, length, out);
+        at += larger(length, 1);
+    }
+}
+
+void print_plain(FILE *out, const char *text)
+{
+    static const char *const none[128];
+    print_escaped(out, text, none);
+}
+
+void print_xml(FILE *out, const char *text)
+{
+    static const char *const entities[128] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
+    print_escaped(out, text, entities);
 }
 
 json_t *json_text(const char *text)

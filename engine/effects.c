@@ -2,6 +2,7 @@
  * checks what it is given. */
 #include "engine/engine.h"
 #include "engine/memory/watch.h"
+#include "engine/snapshot.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -95,6 +96,8 @@ static long change_file(Engine *engine, Thread *thread, const Record *record)
     MappedFile *file = memory_file(memory, record->file.id);
     if (!file)
         return -EBADF;
+    if (record->kind != RECORD_FILE_DROP)
+        lessons_note_file(engine->lessons, file);
     if (record->kind == RECORD_FILE_DATA)
         return memory_write_file(memory, file, record->file.extent, record->data, record->size);
     if (record->kind == RECORD_FILE_SIZE)

@@ -21,6 +21,8 @@ typedef struct {
     uint64_t cpu_time;
     char name[THREAD_NAME_SIZE];
     Role role;
+    uint64_t probe_pc; /* with the next, the position at which a probe last stopped it */
+    uint64_t probe_ticks;
 } Thread;
 
 struct Process {
@@ -30,8 +32,11 @@ struct Process {
     uint64_t cpu_time;
 };
 
+typedef struct Lessons Lessons;
+
 typedef struct {
     bool replaying;
+    Lessons *lessons; /* in a run from a snapshot: what it tells the next */
     CpuModel cpu;
     uint64_t cpus;
     Memory memory;
@@ -54,6 +59,7 @@ typedef struct {
 
 typedef struct {
     bool gone;    /* killed from outside; the event is the last place where it was seen */
+    bool at_site; /* a preemption, before an access to shared memory */
     Record event; /* what the trace says of this stop */
     siginfo_t fault;
     Access access;

@@ -5,18 +5,32 @@
 
 #include <string.h>
 
+static const char *const samplers[] = {"JFR Thread Samp", "JFR Sampler", "JIT Sampler", NULL};
+static const char *const compilers[] = {"C1 CompilerThre", "C2 CompilerThre", "JIT Compilation",
+                                        NULL};
+
+/* clang-format off */
+static const char *const housekeepers[] = {
+    /* Both JVMs */
+    "Common-Cleaner", "Finalizer",
+    /* HotSpot */
+    "VM Thread", "VM Periodic Tas", "Reference Handl", "Signal Dispatch", "Service Thread",
+    "Monitor Deflati", "Sweeper thread", "Notification Th", "Attach Listener", "StringDedup",
+    "GC Thread#", "G1 ", "Shenandoah", "ZDirector", "ZDriver", "ZStat", "ZUncommitter", "ZUnmapper",
+    "ZWorker", "XDirector", "XDriver", "XStat", "XUncommitter", "XUnmapper", "XWorker",
+    "RuntimeWorker#", "JFR ",
+    /* OpenJ9 */
+    "Signal Reporter", "JIT Diagnostic", "JIT IProfiler", "IProfiler", "GC Worker", "Dedicated GC",
+    "Concurrent Mark", "Attach API", "file lock watch", "VM Runtime Stat", NULL};
+/* clang-format on */
+
 Role role_of_thread(const char *name)
 {
-    static const struct {
-        const char *prefix;
-        Role role;
-    } roles[] = {
-        {"JFR Thread Samp", ROLE_SAMPLER},  {"JFR Sampler", ROLE_SAMPLER},
-        {"JIT Sampler", ROLE_SAMPLER},      {"C1 CompilerThre", ROLE_COMPILER},
-        {"C2 CompilerThre", ROLE_COMPILER}, {"JIT Compilation", ROLE_COMPILER},
-    };
-    for (size_t i = 0; i < COUNT_OF(roles); i++)
-        if (strncmp(name, roles[i].prefix, strlen(roles[i].prefix)) == 0)
-            return roles[i].role;
+    static const char *const *const prefixes[] = {
+        [ROLE_SAMPLER] = samplers, [ROLE_COMPILER] = compilers, [ROLE_HOUSEKEEPER] = housekeepers};
+    for (size_t role = ROLE_SAMPLER; role < COUNT_OF(prefixes); role++)
+        for (const char *const *prefix = prefixes[role]; *prefix; prefix++)
+            if (strncmp(name, *prefix, strlen(*prefix)) == 0)
+                return (Role)role;
     return ROLE_NONE;
 }

@@ -2,7 +2,8 @@
 #ifndef ENGINE_ROLES_H
 #define ENGINE_ROLES_H
 
-typedef enum { ROLE_NONE, ROLE_SAMPLER, ROLE_COMPILER } Role;
+/* Every role but the first is the JVM's own: what such a thread does is never progress. */
+typedef enum { ROLE_NONE, ROLE_SAMPLER, ROLE_COMPILER, ROLE_HOUSEKEEPER } Role;
 
 Role role_of_thread(const char *name);
 

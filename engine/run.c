@@ -2,6 +2,7 @@
  * code) and are settled here, unseen; only those that the program could notice become events. */
 #include "engine/engine.h"
 #include "engine/memory/watch.h"
+#include "engine/snapshot.h"
 
 /* What a system call that stops takes of the program's time, in nanoseconds. */
 enum { SYSCALL_TIME = 500 };
@@ -37,6 +38,12 @@ static void raise_fault(Run *run, int number, int code, uint64_t address, Access
 static void stop_at_syscall(Run *run)
 {
     stop_with(run, RECORD_SYSCALL, (uint32_t)arch_syscall_number(&run->thread->registers));
+}
+
+static void stop_at_site(Run *run)
+{
+    run->stop.at_site = true;
+    stop_with(run, RECORD_PREEMPT, 0);
 }
 
 /* The pc's page cannot be executed, or the instruction runs on into one that cannot. */
@@ -92,7 +99,9 @@ static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
     if (mark.is_our_access) {
         run->step = true;
     } else if (page) {
-        if (in_runtime || !page->aliased || !cache_guard_store(run->space->cache, registers->pc)) {
+        if (!in_runtime && page->aliased && cache_guard_store(run->space->cache, registers->pc)) {
+            lessons_note_code(run->engine->lessons, registers->pc, LESSON_GUARD);
+        } else {
             watch_open_pages(run->space, (Range){address, address + 1});
             run->step = true;
         }
@@ -166,14 +175,18 @@ static int settle_gate(Run *run, uint32_t gate)
         bool ticks_on_arrival = gate >= ENTRY_CALL_INDIRECT && gate <= ENTRY_LOOP;
         if (refuse_impossible_target(run))
             return ticks_on_arrival ? 0 : -1;
-        if (gate < ENTRY_KINDS)
+        if (gate < ENTRY_KINDS) {
             run->arrival = (EntryKind)gate;
+            lessons_note_code(run->engine->lessons, run->thread->registers.pc, run->arrival);
+        }
         return ticks_on_arrival;
     }
     if (gate == GATE_SYSCALL)
         stop_at_syscall(run);
     else if (gate == GATE_STORE)
         settle_store(run);
+    else if (gate == GATE_PROBE)
+        stop_at_site(run);
     else if (gate == GATE_EMULATE)
         settle_emulation(run);
     else if (gate == GATE_ANSWER)
@@ -198,6 +211,8 @@ static void load_mailbox(const Run *run, uint32_t host, uint64_t budget)
     mailbox->thread_id = thread->id;
     mailbox->process_id = thread->process->id;
     mailbox->cpu_number = cpu_number(engine, thread);
+    mailbox->probes_on = thread->role == ROLE_NONE;
+    mailbox->probe_passed = thread->probe_ticks == thread->ticks ? thread->probe_pc : 0;
     mailbox->clock = engine->clock;
     mailbox->ticks_at_expiry = engine->ticks_since_anchor + budget;
     mailbox->realtime_offset = engine->realtime_offset;
@@ -292,6 +307,10 @@ void engine_run(Engine *engine, EventSource *source)
         event->event.pc = thread->registers.pc;
         event->event.digest = arch_registers_digest(&thread->registers);
         thread->ticks_at_event = thread->ticks;
+        if (run.stop.at_site) {
+            thread->probe_pc = thread->registers.pc;
+            thread->probe_ticks = thread->ticks;
+        }
         if (event->kind == RECORD_SYSCALL)
             engine_advance_clock(engine, thread, SYSCALL_TIME);
         source->stopped(source, thread, &run.stop);

@@ -3,6 +3,7 @@
 #include "recorder/recorder.h"
 
 #include "engine/kernel/kernel.h"
+#include "recorder/starts.h"
 
 #include <unistd.h>
 
@@ -11,24 +12,52 @@ enum {
     SHORTEST_RUN_TICKS = 2000 /* so that a fast timer cannot leave the program no time at all */
 };
 
-typedef struct {
+struct Recorder {
     EventSource source;
+    const RecordOptions *options;
+    Engine *engine;
     Kernel *kernel;
+    TraceWriter *trace;
     Scheduler scheduler;
     Turn turn; /* what is left of it; no thread between turns */
+    Readiness turn_ended;
     int status;
-} Recorder;
+    HangWatch *watch; /* null if hangs are not looked for */
+    Snapshot *snapshot;
+    Starts starts;
+};
 
 static void on_ready(void *context, int32_t thread, bool timed_out)
 {
-    scheduler_add(&((Recorder *)context)->scheduler, thread,
-                  timed_out ? READY_TIMED_OUT : READY_WOKEN);
+    Recorder *recorder = context;
+    scheduler_add(&recorder->scheduler, thread, timed_out ? READY_TIMED_OUT : READY_WOKEN,
+                  engine_now(recorder->engine));
 }
 
 static uint64_t on_sampler(void *context, uint64_t interval)
 {
     Scheduler *scheduler = &((Recorder *)context)->scheduler;
     return scheduler->policy->delay_sampler(scheduler, interval);
+}
+
+static void on_record(void *context, const Record *record)
+{
+    Recorder *recorder = context;
+    starts_observe(&recorder->starts, recorder->engine, record);
+    if (recorder->watch)
+        hang_observe(recorder->watch, record);
+}
+
+/* Returns how long the kernel may let time pass before we must look again. */
+static uint64_t look_for_hang(Recorder *recorder)
+{
+    if (!recorder->watch)
+        return NEVER;
+    if (hang_is_suspected(recorder->watch))
+        recorder->scheduler.policy = &policy_fair;
+    bool idle = !recorder->scheduler.ready.count && !recorder->scheduler.holds.count;
+    uint64_t patience = hang_review(recorder->watch, recorder->kernel, idle);
+    return idle ? patience : NEVER;
 }
 
 /* The thread whose turn it is, or null when none is left. */
@@ -38,14 +67,18 @@ static Thread *thread_to_run(Recorder *recorder)
     Thread *thread = kernel_claim(recorder->kernel, turn->thread);
     if (thread && turn->ticks)
         return thread;
-    kernel_poll(recorder->kernel, false);
+    kernel_poll(recorder->kernel);
     if (thread) /* behind those that its turn has woken */
-        scheduler_add(&recorder->scheduler, turn->thread, READY_PREEMPTED);
+        scheduler_add(&recorder->scheduler, turn->thread, recorder->turn_ended,
+                      engine_now(recorder->engine));
     for (thread = NULL; !thread && !kernel_finished(recorder->kernel, &recorder->status);) {
-        if (scheduler_next(&recorder->scheduler, turn))
+        uint64_t patience = look_for_hang(recorder);
+        uint64_t now = engine_now(recorder->engine);
+        if (scheduler_next(&recorder->scheduler, turn, now))
             thread = kernel_claim(recorder->kernel, turn->thread);
         else
-            kernel_poll(recorder->kernel, true);
+            kernel_idle(recorder->kernel,
+                        smaller(patience, scheduler_patience(&recorder->scheduler, now)));
     }
     if (thread && thread->role == ROLE_COMPILER)
         turn->ticks *= recorder->scheduler.policy->compiler_share;
@@ -74,7 +107,52 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
     uint64_t used =
         stop->event.kind == RECORD_PREEMPT ? NEVER : stop->event.event.ticks + STOP_COST_TICKS;
     recorder->turn.ticks -= smaller(recorder->turn.ticks, used);
+    recorder->turn_ended = stop->at_site ? READY_AT_SITE : READY_PREEMPTED;
+    uint64_t started = recorder->starts.by_program.count;
     kernel_handle_stop(recorder->kernel, thread, stop);
+    const RecordOptions *options = recorder->options;
+    if (options->branch && started < options->branch_after &&
+        recorder->starts.by_program.count == options->branch_after &&
+        kernel_can_branch(recorder->kernel))
+        options->branch(options->context, recorder);
+}
+
+pid_t recorder_branch(Recorder *recorder, const Branch *branch)
+{
+    if (!recorder->snapshot) {
+        writer_flush(recorder->trace);
+        writer_drain(recorder->trace);
+        recorder->snapshot = snapshot_take(recorder->engine);
+    }
+    pid_t run = snapshot_fork(recorder->snapshot);
+    if (run)
+        return run;
+    const char *policy = branch->policy->name;
+    writer_resume(recorder->trace);
+    writer_append(recorder->trace, &(Record){.kind = RECORD_BRANCH,
+                                             .value = branch->seed,
+                                             .data = policy,
+                                             .size = strlen(policy)});
+    kernel_branch(recorder->kernel, branch->seed);
+    scheduler_restart(&recorder->scheduler, branch->policy, branch->seed);
+    recorder->turn.ticks = 0;
+    hang_set_limits(recorder->watch, &branch->hang_limits);
+    if (branch->seeks_sites)
+        lessons_seek_sites(recorder->engine);
+    else
+        lessons_arm_sites(recorder->engine, branch->seed, branch->armed_sites);
+    return 0;
+}
+
+bool recorder_rewind(Recorder *recorder)
+{
+    writer_rewind(recorder->trace);
+    return snapshot_restore(recorder->snapshot);
+}
+
+uint64_t recorder_site_count(const Recorder *recorder)
+{
+    return snapshot_site_count(recorder->snapshot);
 }
 
 static Strings copy_strings(char *const *strings)
@@ -105,13 +183,13 @@ static TraceHeader describe(const RecordOptions *options)
     return header;
 }
 
-int record_command(const RecordOptions *options)
+RecordResult record_command(const RecordOptions *options)
 {
     Inheritance inheritance = kernel_inheritance();
     Tracee first;
     int error = tracee_spawn(&first, options->command);
     if (error)
-        return -error;
+        return (RecordResult){.error = error};
     TraceHeader header = describe(options);
     const char *path;
     int fd = options->open_trace(options->context, &path);
@@ -120,16 +198,27 @@ int record_command(const RecordOptions *options)
     Engine *engine = engine_create(&header, &first);
 
     Recorder recorder = {.source = {next_goal, stopped},
+                         .options = options,
+                         .engine = engine,
+                         .trace = trace,
+                         .turn_ended = READY_PREEMPTED,
                          .scheduler = scheduler_create(options->policy, options->seed)};
+    if (options->hang_limits)
+        recorder.watch = hang_watch_create(engine, trace, options->hang_limits);
     recorder.kernel = kernel_start(engine, trace, &header, &inheritance,
-                                   (KernelHooks){&recorder, on_ready, on_sampler});
+                                   (KernelHooks){&recorder, on_ready, on_sampler, on_record});
     engine_run(engine, &recorder.source);
     writer_append(trace, &(Record){.kind = RECORD_END, .value = (uint32_t)recorder.status});
     writer_close(trace);
 
+    RecordResult result = {.exit_status = exit_status_of(recorder.status),
+                           .first_own_thread = starts_finish(&recorder.starts)};
+    result.hung = recorder.watch && hang_watch_finish(recorder.watch, &result.needed);
+    if (result.hung)
+        result.exit_status = EXIT_HUNG;
     kernel_destroy(recorder.kernel);
     engine_destroy(engine);
     scheduler_free(&recorder.scheduler);
     header_free(&header);
-    return recorder.status;
+    return result;
 }

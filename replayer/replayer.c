@@ -14,6 +14,7 @@ typedef struct {
     Engine *engine;
     Record expected;
     int status;
+    bool hung;
 } Replayer;
 
 static uint64_t event_number(const Replayer *replayer)
@@ -89,6 +90,7 @@ static bool next_goal(EventSource *source, Goal *goal)
             replayer->status = (int)record->value;
             return false;
         }
+        replayer->hung |= record->kind == RECORD_HANG;
         if (record->kind == RECORD_OUTPUT)
             repeat_output(replayer, record);
         else
@@ -154,5 +156,5 @@ int replay_trace(const char *path)
     engine_destroy(replayer.engine);
     header_free(&header);
     reader_close(replayer.reader);
-    return replayer.status;
+    return replayer.hung ? EXIT_HUNG : exit_status_of(replayer.status);
 }

@@ -2,7 +2,7 @@
 #ifndef REPLAYER_REPLAYER_H
 #define REPLAYER_REPLAYER_H
 
-/* Returns the recorded wait status. Ends Reprise if the trace cannot be followed to its end. */
+/* Returns the recording's exit status. Ends Reprise if the trace cannot be followed to its end. */
 int replay_trace(const char *path);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t hints;        /* how many spin hints end the turn early */
 } Turn;
 
-typedef enum { READY_WOKEN, READY_TIMED_OUT, READY_PREEMPTED } Readiness;
+typedef enum { READY_WOKEN, READY_TIMED_OUT, READY_PREEMPTED, READY_AT_SITE } Readiness;
 
 typedef struct Scheduler Scheduler;
 
@@ -26,16 +26,29 @@ typedef struct {
     /* Nanoseconds by which to put off a sampler interrupt that is due after `interval`. */
     uint64_t (*delay_sampler)(Scheduler *scheduler, uint64_t interval);
     uint64_t compiler_share; /* how many times as long a JIT compiler's turns are */
+    /* Nanoseconds for which to keep a thread that became ready out of the queue. May be null. */
+    uint64_t (*hold)(Scheduler *scheduler, Readiness readiness);
 } Policy;
+
+/* Ends at a time, or after some turns, so that threads that spin for the held one do not for long.
+ */
+typedef struct {
+    int32_t thread;
+    uint64_t until;
+    uint64_t turns_left;
+} Hold;
 
 struct Scheduler {
     const Policy *policy;
     uint64_t random;
+    uint64_t temper; /* random bits that stay the same for the whole run */
     VECTOR(int32_t) ready;
+    VECTOR(Hold) holds;
 };
 
 extern const Policy policy_fair;
 extern const Policy policy_random;
+extern const Policy policy_hold;
 
 /* Every policy, the default first, then null. */
 extern const Policy *const policies[];
@@ -43,10 +56,19 @@ extern const Policy *const policies[];
 const Policy *policy_named(const char *name);
 
 Scheduler scheduler_create(const Policy *policy, uint64_t seed);
-void scheduler_add(Scheduler *scheduler, int32_t thread, Readiness readiness);
+
+/* Goes on with the same threads under another policy and seed. */
+void scheduler_restart(Scheduler *scheduler, const Policy *policy, uint64_t seed);
+void scheduler_add(Scheduler *scheduler, int32_t thread, Readiness readiness, uint64_t now);
 
 /* Takes a thread out of the queue and gives it a turn; false if none is ready. */
-bool scheduler_next(Scheduler *scheduler, Turn *turn);
+bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now);
+
+/* Nanoseconds until a hold ends, or NEVER. */
+uint64_t scheduler_patience(const Scheduler *scheduler, uint64_t now);
+
+/* From 1 up to 2^bits, with each order of magnitude as likely as the next. */
+uint64_t random_magnitude(uint64_t *random, uint64_t bits);
 void scheduler_free(Scheduler *scheduler);
 
 #endif

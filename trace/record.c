@@ -44,11 +44,20 @@ const RecordLayout record_layouts[RECORD_KINDS] = {
     [RECORD_SIGRETURN] = {"sigreturn", {0}, DATA_NONE},
     [RECORD_CLOCK] = {"clock", {"advance", "rate"}, DATA_NONE},
     [RECORD_NAME] = {"name", {0}, DATA_TEXT},
-    [RECORD_WAIT] = {"wait", {"kind", "#object", "timed"}, DATA_NONE},
-    [RECORD_WAKE] = {"wake", {"by"}, DATA_NONE},
+    [RECORD_WAIT] = {"wait", {"kind", "#object", "timeout"}, DATA_NONE},
+    [RECORD_WAKE] = {"wake", {"by", "timed_out"}, DATA_NONE},
     [RECORD_SAMPLE] = {"sample", {"kind"}, DATA_NONE},
     [RECORD_END] = {"end", {"#status"}, DATA_NONE},
+    [RECORD_PLACE] = {"place", {0}, DATA_TEXT},
+    [RECORD_BRANCH] = {"branch", {"seed"}, DATA_TEXT},
+    [RECORD_HANG] = {"hang", {"kind", "duration"}, DATA_NONE},
+    [RECORD_STUCK] = {"stuck",
+                      {"kind", "#object", "duration", "woken_by", "timeouts", "is_jvms_own"},
+                      DATA_NONE},
 };
+
+const char *const hang_kind_names[HANG_KINDS] = {
+    [HANG_DEADLOCK] = "deadlock", [HANG_STALL] = "stall", [HANG_LIVELOCK] = "livelock"};
 
 const char *const wait_kind_names[WAIT_KINDS] = {
     [WAIT_NONE] = "nothing",          [WAIT_FUTEX] = "futex",

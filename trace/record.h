@@ -45,6 +45,10 @@ typedef enum {
     RECORD_WAKE,
     RECORD_SAMPLE,
     RECORD_END,
+    RECORD_PLACE,
+    RECORD_HANG,
+    RECORD_STUCK,
+    RECORD_BRANCH,
     RECORD_KINDS
 } RecordKind;
 
@@ -65,6 +69,9 @@ typedef enum {
 
 /* Where a sampler interrupt came from (RECORD_SAMPLE). */
 typedef enum { SAMPLE_TIMER, SAMPLE_SUSPEND, SAMPLE_WAKE, SAMPLE_KINDS } SampleKind;
+
+/* Why a run was called hung (RECORD_HANG). */
+typedef enum { HANG_DEADLOCK, HANG_STALL, HANG_LIVELOCK, HANG_KINDS } HangKind;
 
 /* How much a new thread shares with the one that made it (RECORD_CLONE). */
 typedef enum { SHARES_NOTHING, SHARES_MEMORY, SHARES_PROCESS } Sharing;
@@ -121,8 +128,17 @@ typedef struct {
             uint64_t advance, rate;
         } clock;
         struct {
-            uint64_t kind, object, timed;
+            uint64_t kind, object, timeout; /* 0 for none */
         } wait;
+        struct {
+            uint64_t by, timed_out;
+        } wake;
+        struct {
+            uint64_t kind, duration;
+        } hang;
+        struct {
+            uint64_t kind, object, duration, woken_by, timeouts, is_jvms_own;
+        } stuck;
     };
     const void *data;
     size_t size;
@@ -138,6 +154,7 @@ typedef struct {
 extern const RecordLayout record_layouts[RECORD_KINDS];
 extern const char *const wait_kind_names[WAIT_KINDS];
 extern const char *const sample_kind_names[SAMPLE_KINDS];
+extern const char *const hang_kind_names[HANG_KINDS];
 
 static inline bool record_is_event(RecordKind kind)
 {

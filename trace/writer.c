@@ -132,15 +132,8 @@ static void hand_over(TraceWriter *writer, const Job *job, bool until_empty)
         fail_to_write(writer->path, error);
 }
 
-TraceWriter *writer_open(int fd, const char *path)
+void writer_resume(TraceWriter *writer)
 {
-    TracePreamble preamble = {TRACE_MAGIC, htole32(TRACE_VERSION)};
-    if (!write_fully(fd, &preamble, sizeof preamble))
-        fail_to_write(path, errno);
-    TraceWriter *writer = allocate_zeroed(sizeof *writer);
-    writer->path = format_text("%s", path);
-    writer->fd = fd;
-    writer->offset = sizeof preamble;
     pthread_mutex_init(&writer->lock, NULL);
     pthread_cond_init(&writer->changed, NULL);
 
@@ -154,6 +147,25 @@ TraceWriter *writer_open(int fd, const char *path)
     pthread_attr_destroy(&attributes);
     if (error)
         fail("cannot start a thread: %s", strerror(error));
+}
+
+void writer_rewind(TraceWriter *writer)
+{
+    if (ftruncate(writer->fd, (off_t)writer->offset) < 0 ||
+        lseek(writer->fd, (off_t)writer->offset, SEEK_SET) < 0)
+        fail_to_write(writer->path, errno);
+}
+
+TraceWriter *writer_open(int fd, const char *path)
+{
+    TracePreamble preamble = {TRACE_MAGIC, htole32(TRACE_VERSION)};
+    if (!write_fully(fd, &preamble, sizeof preamble))
+        fail_to_write(path, errno);
+    TraceWriter *writer = allocate_zeroed(sizeof *writer);
+    writer->path = format_text("%s", path);
+    writer->fd = fd;
+    writer->offset = sizeof preamble;
+    writer_resume(writer);
     return writer;
 }
 

@@ -18,6 +18,11 @@ void writer_flush(TraceWriter *writer);
 
 /* Waits until every finished frame is in the file. */
 void writer_drain(TraceWriter *writer);
+/* For a process that forks a run and waits for it. Drain first. The child resumes, and appends to
+ * the same file; afterwards the parent rewinds, which takes that back. */
+void writer_resume(TraceWriter *writer);
+void writer_rewind(TraceWriter *writer);
+
 void writer_close(TraceWriter *writer);
 
 #endif

@@ -134,7 +134,7 @@ bool arch_decode(const uint8_t *bytes, size_t available, uint64_t pc, Instructio
                       .length = summary.length,
                       .flow = flows[treatment],
                       .likely_data = summary.length == 2 && !bytes[0] && !bytes[1],
-                      .may_store = has_memory && treatment == TREAT_COPY,
+                      .may_access = has_memory && treatment == TREAT_COPY,
                       .needs_entropy = summary.mnemonic == ZYDIS_MNEMONIC_RDRAND ||
                                        summary.mnemonic == ZYDIS_MNEMONIC_RDSEED,
                       .detail = {.treatment = (uint8_t)treatment,
@@ -177,7 +177,7 @@ int general_register(ZydisRegister part)
 /* A guard needs the one range that the instruction writes, known before it runs. */
 bool arch_can_guard(const Instruction *instruction)
 {
-    if (!instruction->may_store)
+    if (!instruction->may_access)
         return false;
     FullDecode full;
     decode_fully(instruction, &full);

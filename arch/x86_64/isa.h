@@ -21,7 +21,7 @@
 
 enum {
     ARCH_MAX_INSTRUCTION = 15,
-    ARCH_MAX_TRANSLATION = 192, /* of one instruction: a guarded store with a distant operand */
+    ARCH_MAX_TRANSLATION = 256, /* of one instruction: a probed and guarded store */
     ARCH_JUMP_SIZE = 5,
     ARCH_RED_ZONE = 128,
     ARCH_MIN_SIGNAL_STACK = 2048,
@@ -95,6 +95,15 @@ static inline uint64_t arch_syscall_argument(const Registers *registers, unsigne
     static const uint8_t order[] = {RDI, RSI, RDX, R10, R8, R9};
     return registers->general[order[index]];
 }
+
+/* Where HotSpot's interpreter keeps the address of the current bytecode. */
+static inline uint64_t arch_bytecode_pointer(const Registers *registers)
+{
+    return registers->general[R13];
+}
+
+/* How that interpreter goes on to the next bytecode: jmp [r10 + rbx * 8]. */
+#define ARCH_INTERPRETER_DISPATCH "\x41\xff\x24\xda"
 
 /* Completes the system call that pc points at. */
 static inline void arch_finish_syscall(Registers *registers, long result)

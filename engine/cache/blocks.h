@@ -59,14 +59,18 @@ typedef struct {
     uint8_t bytes[CODE_PIECE];
 } FetchedPiece;
 
+typedef VECTOR(uint64_t) PcSet; /* sorted */
+
 struct CodeCache {
     Window *window;
     CodeSource source;
     VECTOR(Label) labels;
     VECTOR(Block) blocks; /* in the order of their translations */
     VECTOR(Site) sites;
-    VECTOR(Piece) pieces;     /* sorted */
-    VECTOR(uint64_t) guarded; /* sorted */
+    VECTOR(Piece) pieces; /* sorted */
+    PcSet guarded;
+    PcSet probed;
+    bool probes_everything;
     uint32_t code_end;
     uint32_t stubs_end;
     FetchedPiece fetched[4];

@@ -28,6 +28,7 @@ void cache_destroy(CodeCache *cache)
     VECTOR_FREE(cache->sites);
     VECTOR_FREE(cache->pieces);
     VECTOR_FREE(cache->guarded);
+    VECTOR_FREE(cache->probed);
     free(cache);
 }
 
@@ -81,23 +82,26 @@ void emitter_begin(Emitter *emitter, uint32_t origin)
     emitter->origin = origin;
 }
 
-static size_t guard_index(const CodeCache *cache, uint64_t pc)
+static size_t place_in(const PcSet *set, uint64_t pc)
 {
     size_t index;
-    VECTOR_SEARCH(index, cache->guarded, guard, *guard < pc);
+    VECTOR_SEARCH(index, *set, member, *member < pc);
     return index;
 }
 
-static bool is_guarded(const CodeCache *cache, uint64_t pc)
+static bool is_in(const PcSet *set, uint64_t pc)
 {
-    size_t index = guard_index(cache, pc);
-    return index < cache->guarded.count && cache->guarded.items[index] == pc;
+    size_t index = place_in(set, pc);
+    return index < set->count && set->items[index] == pc;
 }
 
 void emit_instruction(const CodeCache *cache, Emitter *emitter, const Instruction *instruction)
 {
+    uint64_t pc = instruction->pc;
+    if (instruction->may_access && (cache->probes_everything || is_in(&cache->probed, pc)))
+        arch_emit_probe(emitter, instruction);
     arch_emit_instruction(emitter, instruction,
-                          instruction->may_store && is_guarded(cache, instruction->pc));
+                          instruction->may_access && is_in(&cache->guarded, pc));
 }
 
 void emitter_install(CodeCache *cache, const Emitter *emitter)
@@ -230,13 +234,31 @@ bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
     return mark->pc != 0;
 }
 
+/* The sets decide how an instruction is translated, so its old translations must go. */
+static void add_to(CodeCache *cache, PcSet *set, uint64_t pc)
+{
+    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
+    VECTOR_INSERT(*set, place_in(set, pc), pc);
+}
+
 bool cache_guard_store(CodeCache *cache, uint64_t pc)
 {
     Instruction instruction;
-    if (is_guarded(cache, pc) || !cache_decode(cache, pc, &instruction) ||
+    if (is_in(&cache->guarded, pc) || !cache_decode(cache, pc, &instruction) ||
         !arch_can_guard(&instruction))
         return false;
-    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
-    VECTOR_INSERT(cache->guarded, guard_index(cache, pc), pc);
+    add_to(cache, &cache->guarded, pc);
     return true;
+}
+
+void cache_probe(CodeCache *cache, uint64_t pc)
+{
+    if (!is_in(&cache->probed, pc))
+        add_to(cache, &cache->probed, pc);
+}
+
+void cache_probe_everything(CodeCache *cache)
+{
+    cache->probes_everything = true;
+    flush(cache);
 }

@@ -49,6 +49,10 @@ bool cache_is_live(const CodeCache *cache, uint32_t host);
 /* Makes the store at pc a guarded one. False if it is one already, or cannot be. */
 bool cache_guard_store(CodeCache *cache, uint64_t pc);
 
+/* Has the memory access at pc, or every one, go through GATE_PROBE. */
+void cache_probe(CodeCache *cache, uint64_t pc);
+void cache_probe_everything(CodeCache *cache);
+
 /* A patch is likely to leave the surrounding code as it was; a replacement is not. */
 typedef enum { CHANGE_PATCH, CHANGE_REPLACEMENT } Change;
 

@@ -146,6 +146,10 @@ Special *special_counter(Call *call, SpecialKind kind, int flags, long *fd);
 /* Runs the handler on the task's kept file, in place of the first argument. */
 long call_on_kept_file(Call *call);
 
+/* branches.c */
+
+void note_opened_for_writing(Call *call, int fd);
+
 /* ids.c */
 
 /* Replaces a real pid that the kernel has just written with the program's id for it. */

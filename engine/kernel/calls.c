@@ -70,7 +70,7 @@ void call_complete(Kernel *kernel, Task *task, long result)
     if (task->progress.resumed)
         journal(kernel, &(Record){.kind = RECORD_WAKE,
                                   .thread = (uint64_t)task->id,
-                                  .value = (uint64_t)kernel->current});
+                                  .wake = {(uint64_t)kernel->current, task->progress.timed_out}});
     if (result != CALL_AGAIN)
         emit(kernel, &(Record){.kind = RECORD_RESULT,
                                .thread = (uint64_t)task->id,

@@ -29,17 +29,6 @@ static void read_original(const Origin *origin, uint8_t *bytes, size_t size, uin
         read_or_zero(origin->fd, bytes, size, offset);
 }
 
-/* The next stretch of a sparse file that holds data, from `*from` up to `end`. */
-static bool next_data(int fd, uint64_t *from, uint64_t end, Range *data)
-{
-    off_t start = *from < end ? lseek(fd, (off_t)*from, SEEK_DATA) : -1;
-    if (start < 0 || (uint64_t)start >= end)
-        return false;
-    *data = (Range){(uint64_t)start, smaller((uint64_t)lseek(fd, start, SEEK_HOLE), end)};
-    *from = data->end;
-    return true;
-}
-
 static void copy_data(int to, int from, Range data)
 {
     lseek(to, (off_t)data.start, SEEK_SET);

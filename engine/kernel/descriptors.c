@@ -2,7 +2,6 @@
  * only what cannot be looked up is followed through dup and fork. */
 #include "engine/kernel/handlers.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <linux/major.h>
@@ -205,19 +204,14 @@ void descriptors_start(Kernel *kernel, Group *group)
         if (fcntl(stream, F_GETFD) == 0) /* else it was closed, and the number is now ours */
             fstat(stream, &kernel->streams[stream]);
 
-    char *path = format_text("/proc/%d/fd", group->real);
-    DIR *listing = opendir(path);
-    if (!listing)
-        fail("cannot read %s: %s; Reprise needs /proc", path, strerror(errno));
-    for (const struct dirent *file; (file = readdir(listing));) {
-        int fd = file->d_name[0] == '.' ? -1 : (int)strtol(file->d_name, NULL, 10);
-        Descriptor *entry = descriptor(kernel, group, fd);
+    Descriptors open = tracee_descriptors(&group->process->tracee);
+    VECTOR_EACH (fd, open) {
+        Descriptor *entry = descriptor(kernel, group, *fd);
         entry->inherited = entry->leads_outside = true;
-        if (fd == STDOUT_FILENO || fd == STDERR_FILENO)
-            entry->stream = (uint8_t)fd;
+        if (*fd == STDOUT_FILENO || *fd == STDERR_FILENO)
+            entry->stream = (uint8_t)*fd;
     }
-    closedir(listing);
-    free(path);
+    VECTOR_FREE(open);
 }
 
 void descriptors_inherit(Group *child, const Group *parent)

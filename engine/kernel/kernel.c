@@ -12,6 +12,7 @@
 void journal(Kernel *kernel, const Record *record)
 {
     writer_append(kernel->trace, record);
+    kernel->hooks.observe(kernel->hooks.context, record);
 }
 
 long emit(Kernel *kernel, const Record *effect)
@@ -125,10 +126,28 @@ void kernel_destroy(Kernel *kernel)
     free(kernel);
 }
 
+/* Addresses mean nothing in another run, so a fault also gets a name that does. */
+static void note_place(Kernel *kernel, const Thread *thread)
+{
+    uint64_t pc = thread->registers.pc;
+    const Region *region = region_at(thread->process->space, pc);
+    char *place =
+        region && region->file
+            ? format_text("%s+%#lx", basename(region->file->name), region_offset_of(region, pc))
+            : format_text("%s", region ? "generated code" : "unmapped memory");
+    journal(kernel, &(Record){.kind = RECORD_PLACE,
+                              .thread = (uint64_t)thread->id,
+                              .data = place,
+                              .size = strlen(place)});
+    free(place);
+}
+
 void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
 {
     Task *task = task_by_id(kernel, thread->id);
     kernel->current = kernel->last_to_run = task->id;
+    if (thread->role == ROLE_NONE)
+        kernel->program_ran_at = engine_now(kernel->engine);
     outside_collect(kernel, task->group);
     journal(kernel, &stop->event);
     clock_follow_wall(kernel, task->id);
@@ -136,6 +155,7 @@ void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
         task->progress = (Progress){.fd = -1};
         call_dispatch(kernel, task);
     } else if (stop->event.kind == RECORD_FAULT) {
+        note_place(kernel, thread);
         signal_force(kernel, task, &stop->fault, stop->access);
     } else if (stop->event.kind == RECORD_ENTROPY) {
         Record entropy = {.kind = RECORD_RANDOM, .thread = (uint64_t)task->id};
@@ -160,11 +180,26 @@ static bool waits_on_outside(const Kernel *kernel)
     return false;
 }
 
-static void let_time_pass(Kernel *kernel)
+/* An idle JVM wakes twenty times a second, which would make a day's sleep take a minute to skip.
+ * A timeout may always be late, so the JVM's own are, the more so the longer nothing else runs. */
+static uint64_t time_to_skip(const Kernel *kernel, uint64_t until_due)
 {
-    uint64_t wanted = time_until_due(kernel, NULL);
+    enum { LATENESS_RATIO = 64 };
+    uint64_t skip = (engine_now(kernel->engine) - kernel->program_ran_at) / LATENESS_RATIO;
+    for (size_t i = 0; skip > until_due && i < kernel->tasks.count; i++) {
+        const Task *task = kernel->tasks.items[i];
+        if (task->thread->role == ROLE_NONE && task->wait.kind != WAIT_NONE)
+            skip =
+                smaller(skip, time_until(kernel, (Clock){TIME_MONOTONIC, 0}, task->wait.deadline));
+    }
+    return larger(until_due, smaller(skip, timers_time_left(kernel, NULL)));
+}
+
+static void let_time_pass(Kernel *kernel, uint64_t longest)
+{
+    uint64_t wanted = smaller(time_until_due(kernel, NULL), longest);
     if (kernel->virtual_clock && wanted != NEVER && !waits_on_outside(kernel)) {
-        clock_advance(kernel, wanted);
+        clock_advance(kernel, smaller(time_to_skip(kernel, wanted), longest));
         return;
     }
     uint64_t before = wall_now();
@@ -182,16 +217,29 @@ static void let_time_pass(Kernel *kernel)
         clock_advance(kernel, smaller(after - before, wanted));
 }
 
-void kernel_poll(Kernel *kernel, bool idle)
+void kernel_poll(Kernel *kernel)
 {
-    if (idle)
-        let_time_pass(kernel);
     if (wall_now() - kernel->swept_at >= SWEEP_INTERVAL)
         outside_sweep(kernel);
     timers_fire(kernel);
     settle(kernel);
     waits_poll_descriptors(kernel);
     waits_expire(kernel);
+    settle(kernel);
+}
+
+void kernel_idle(Kernel *kernel, uint64_t longest)
+{
+    let_time_pass(kernel, longest);
+    kernel_poll(kernel);
+}
+
+void kernel_signal(Kernel *kernel, int32_t id, int number)
+{
+    Group *group = group_containing(kernel, id);
+    if (group)
+        signal_send(kernel, group,
+                    (PendingSignal){.info = signal_info(number, SI_USER, kernel->first_id - 1)});
     settle(kernel);
 }
 

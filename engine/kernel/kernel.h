@@ -12,6 +12,7 @@ typedef struct {
     void *context;
     void (*ready)(void *context, int32_t thread, bool timed_out);
     uint64_t (*delay_sampler)(void *context, uint64_t interval);
+    void (*observe)(void *context, const Record *record); /* each one that goes to the trace */
 } KernelHooks;
 
 /* What the program inherits from Reprise's caller. Take it before changing any of it. */
@@ -32,14 +33,30 @@ void kernel_destroy(Kernel *kernel);
 
 void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop);
 
-/* Between turns: fires timers and looks outside. If `idle`, first lets some time pass. */
-void kernel_poll(Kernel *kernel, bool idle);
+/* Between turns: fires timers and looks outside. */
+void kernel_poll(Kernel *kernel);
+
+/* When no thread is ready: lets some time pass, at most this much, and then polls. */
+void kernel_idle(Kernel *kernel, uint64_t longest);
+
+/* As if it came from outside. The process's id will do as well as a thread's. */
+void kernel_signal(Kernel *kernel, int32_t id, int number);
 
 /* The thread, if it can run. If it cannot, the `ready` hook will be called when it can again. */
 Thread *kernel_claim(Kernel *kernel, int32_t id);
 
 /* How long the thread can run before a timer needs attention. */
 uint64_t kernel_ticks_until_due(const Kernel *kernel, const Thread *thread);
+
+/* Whether a timer is set to go off just once, as an alarm is. */
+bool kernel_has_alarm(const Kernel *kernel);
+
+/* Whether runs can start from copies of the program as it is: it is one process, and has made
+ * nothing outside itself that one run could change for the next. */
+bool kernel_can_branch(Kernel *kernel);
+
+/* In such a run, once the engine has its copy. */
+void kernel_branch(Kernel *kernel, uint64_t seed);
 
 /* True once no process is left; gives the first one's wait status. */
 bool kernel_finished(const Kernel *kernel, int *status);

@@ -225,6 +225,7 @@ struct Kernel {
     int32_t current; /* the task whose stop is being handled, or 0 */
     int32_t calling; /* the task whose call is being made, perhaps again */
     int32_t last_to_run;
+    uint64_t program_ran_at; /* a thread other than the JVM's own */
     bool needs_attention;
 
     VECTOR(FutexWaiter) futex_waiters; /* in order of arrival */
@@ -240,7 +241,8 @@ struct Kernel {
     dev_t pipe_device;
     dev_t events_device;
     uint64_t flags_epoch;
-    uint8_t ports[1 << 13]; /* a bit for each that a recorded process has bound */
+    bool has_made_something; /* a file, a name or an IPC object */
+    uint8_t ports[1 << 13];  /* a bit for each that a recorded process has bound */
 
     int signal_fd;
     Arrival last_arrival[2][SIGNAL_LIMIT]; /* at the command; at Reprise */

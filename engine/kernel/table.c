@@ -33,6 +33,7 @@
 #define ROW(name, handler, ...) {#name, handler, {__VA_ARGS__}, 0}
 #define VARIANT(name, handler, variant, ...) {#name, handler, {__VA_ARGS__}, variant}
 #define PASS(name, ...) {#name, pass, {__VA_ARGS__}, 0}
+#define MAKE(name, ...) {#name, pass_making, {__VA_ARGS__}, 0}
 #define MODEL(name) {#name, do_##name, {_}, 0}
 #define ANSWER(name, result) {#name, answer, {_}, result}
 
@@ -102,20 +103,20 @@ static const Syscall syscalls[] = {
     PASS(fchdir, FD),
     PASS(chroot, PATH),
     PASS(umask, _),
-    PASS(mkdir, PATH),
-    PASS(mkdirat, AT),
-    PASS(mknod, PATH),
-    PASS(mknodat, AT),
+    MAKE(mkdir, PATH),
+    MAKE(mkdirat, AT),
+    MAKE(mknod, PATH),
+    MAKE(mknodat, AT),
     PASS(rmdir, PATH),
     PASS(unlink, PATH),
     PASS(unlinkat, AT),
-    PASS(rename, PATH, PATH),
-    PASS(renameat, AT, AT),
-    PASS(renameat2, AT, AT),
-    PASS(link, PATH, PATH),
-    PASS(linkat, AT, AT),
-    PASS(symlink, _, PATH),
-    PASS(symlinkat, _, AT),
+    MAKE(rename, PATH, PATH),
+    MAKE(renameat, AT, AT),
+    MAKE(renameat2, AT, AT),
+    MAKE(link, PATH, PATH),
+    MAKE(linkat, AT, AT),
+    MAKE(symlink, _, PATH),
+    MAKE(symlinkat, _, AT),
     PASS(chmod, PATH),
     PASS(fchmod, FD),
     PASS(fchmodat, AT),
@@ -180,15 +181,15 @@ static const Syscall syscalls[] = {
     ROW(epoll_ctl, do_epoll_ctl, FD, _, FD),
 
     /* SysV IPC */
-    PASS(semget, _),
+    MAKE(semget, _),
     VARIANT(semop, do_semop, IPC_UNTIMED, _),
     VARIANT(semtimedop, do_semop, IPC_TIMED, _),
     MODEL(semctl),
-    PASS(msgget, _),
+    MAKE(msgget, _),
     VARIANT(msgsnd, do_message, MESSAGE_SEND, _),
     VARIANT(msgrcv, do_message, MESSAGE_RECEIVE, _),
     MODEL(msgctl),
-    PASS(shmget, _),
+    MAKE(shmget, _),
     MODEL(shmat),
     MODEL(shmdt),
     MODEL(shmctl),

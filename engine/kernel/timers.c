@@ -83,6 +83,14 @@ uint64_t timers_time_left(const Kernel *kernel, const Thread *running)
     return least;
 }
 
+bool kernel_has_alarm(const Kernel *kernel)
+{
+    VECTOR_EACH (timer, kernel->timers)
+        if (timer->due && timer->due != NEVER && !timer->interval && !is_profiling(timer))
+            return true;
+    return false;
+}
+
 void timers_remove(Kernel *kernel, const Group *group, const Special *special,
                    bool keep_interval_timers)
 {

@@ -55,9 +55,13 @@ long call_block(Call *call, Wait wait)
     if (task->is_sampler && wait.deadline != NEVER && wait.deadline > now)
         wait.deadline += kernel->hooks.delay_sampler(kernel->hooks.context, wait.deadline - now);
     if (!task->progress.resumed)
-        journal(kernel, &(Record){.kind = RECORD_WAIT,
-                                  .thread = (uint64_t)task->id,
-                                  .wait = {wait.kind, wait.object, wait.deadline != NEVER}});
+        journal(kernel,
+                &(Record){.kind = RECORD_WAIT,
+                          .thread = (uint64_t)task->id,
+                          .wait = {wait.kind, wait.object,
+                                   wait.deadline == NEVER
+                                       ? 0
+                                       : larger(wait.deadline - smaller(wait.deadline, now), 1)}});
     task->progress.resumed = true;
     task->wait = wait;
     kernel->waiting[wait.kind]++;

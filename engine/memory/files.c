@@ -73,3 +73,13 @@ void memory_drop_file(Memory *memory, MappedFile *file)
     free(file->name);
     free(file);
 }
+
+bool next_data(int fd, uint64_t *from, uint64_t end, Range *data)
+{
+    off_t start = *from < end ? lseek(fd, (off_t)*from, SEEK_DATA) : -1;
+    if (start < 0 || (uint64_t)start >= end)
+        return false;
+    *data = (Range){(uint64_t)start, smaller((uint64_t)lseek(fd, start, SEEK_HOLE), end)};
+    *from = data->end;
+    return true;
+}

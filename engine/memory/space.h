@@ -128,6 +128,9 @@ bool space_write(Space *space, uint64_t address, const void *bytes, size_t size)
 
 /* files.c */
 
+/* The next stretch of a sparse file that holds data, from `*from` up to `end`. */
+bool next_data(int fd, uint64_t *from, uint64_t end, Range *data);
+
 long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *name);
 MappedFile *memory_file(const Memory *memory, uint64_t id);
 void memory_mark_mapped_files(Memory *memory);

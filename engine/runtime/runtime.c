@@ -159,6 +159,8 @@ static bool answer(uint32_t gate)
         return take_hint(1);
     case GATE_STORE:
         return redirect_store();
+    case GATE_PROBE:
+        return runtime_probe();
     case GATE_ANSWER:
         return arch_runtime_answer();
     default:

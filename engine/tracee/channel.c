@@ -1,6 +1,7 @@
 /* One datagram socket joins the tracer to all tracees; only one of them is ever awake. */
 #include "engine/tracee/tracee.h"
 
+#include <dirent.h>
 #include <errno.h>
 
 static int ends[2] = {-1, -1};
@@ -89,4 +90,21 @@ int tracee_borrow_fd(Tracee *tracee, int fd)
         fail("cannot take a descriptor from the program: %s (raise `ulimit -Hn`)",
              strerror(EMFILE));
     return borrowed < 0 && result < 0 ? (int)result : borrowed;
+}
+
+Descriptors tracee_descriptors(const Tracee *tracee)
+{
+    char *path = format_text("/proc/%d/fd", tracee->pid);
+    DIR *listing = opendir(path);
+    if (!listing)
+        fail("cannot read %s: %s; Reprise needs /proc", path, strerror(errno));
+    Descriptors open = {0};
+    for (const struct dirent *file; (file = readdir(listing));) {
+        int fd = (int)strtol(file->d_name, NULL, 10);
+        if (file->d_name[0] != '.' && fd != tracee->channel)
+            VECTOR_PUSH(open, fd);
+    }
+    closedir(listing);
+    free(path);
+    return open;
 }

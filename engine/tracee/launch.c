@@ -11,10 +11,14 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* High enough that programs seldom ask for it, low enough to keep the descriptor table small. */
 enum { PREFERRED_CHANNEL = 1023 };
+enum {
+    OPTIONS = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP
+};
 enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
@@ -77,10 +81,7 @@ int tracee_spawn(Tracee *tracee, char *const command[])
         tracee_reap(tracee->pid);
         return failure.error;
     }
-    must(ptrace(PTRACE_SETOPTIONS, tracee->pid, NULL,
-                PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |
-                    PTRACE_O_TRACESECCOMP),
-         "set ptrace options");
+    must(ptrace(PTRACE_SETOPTIONS, tracee->pid, NULL, OPTIONS), "set ptrace options");
     uint64_t no_signals = 0;
     ptrace(PTRACE_SETSIGMASK, tracee->pid, sizeof no_signals, &no_signals);
     tracee->fresh_from_exec = true;
@@ -126,8 +127,6 @@ static void map_window(Tracee *tracee, Window *window, uint64_t syscall_pc, uint
                                 WINDOW_FACTS - WINDOW_MAILBOX, PROT_READ | PROT_WRITE),
                            "mprotect");
     arch_ptrace_redirect(tracee->pid, GATE_ADDRESS(GATE_WAKE));
-    close(window->fd);
-    window->fd = -1;
     tracee->window = window;
     tracee_queue(tracee, CALL(SYS_close, fd));
     protect_part(tracee, WINDOW_FACTS, WINDOW_ALIASES, PROT_READ);
@@ -175,10 +174,9 @@ void tracee_take_over(Tracee *tracee, Window *window, Filter filter)
 }
 
 /* Every tracee is the tracer's own child; who is whose parent is the model's business. */
-long tracee_fork(Tracee *parent, Tracee *child, Window *window)
+static long clone_tracee(Tracee *parent, Tracee *child, uint64_t flags)
 {
-    uint64_t flags = CLONE_PARENT | CLONE_PTRACE | SIGCHLD | (window ? 0 : CLONE_VM);
-    long pid = tracee_call(parent, arch_clone_call(flags));
+    long pid = tracee_call(parent, arch_clone_call(CLONE_PARENT | CLONE_PTRACE | SIGCHLD | flags));
     if (pid < 0)
         return pid;
     *child = (Tracee){.pid = (pid_t)pid,
@@ -187,10 +185,39 @@ long tracee_fork(Tracee *parent, Tracee *child, Window *window)
                       .tls = parent->tls};
     tracee_wait(child, PTRACE_ATTACH, NULL);
     arch_ptrace_redirect(child->pid, GATE_ADDRESS(GATE_WAKE));
-    if (window)
+    return 0;
+}
+
+long tracee_fork(Tracee *parent, Tracee *child, Window *window)
+{
+    long result = clone_tracee(parent, child, window ? 0 : CLONE_VM);
+    if (result == 0 && window)
         map_window(child, window, GATE_ADDRESS(GATE_BARE_SYSCALL),
                    window_scratch(parent->window, NULL, sizeof(FdMessage)).remote);
-    return 0;
+    return result;
+}
+
+pid_t tracee_fork_detached(Tracee *parent)
+{
+    Tracee child = {0};
+    long result = clone_tracee(parent, &child, 0);
+    if (result < 0)
+        fail("cannot copy the program's process: %s", strerror((int)-result));
+    /* Yama would let only an ancestor attach. This admits our own descendants. */
+    tracee_call(&child, CALL(SYS_prctl, PR_SET_PTRACER, getpid()));
+    kill(child.pid, SIGSTOP);
+    ptrace(PTRACE_DETACH, child.pid, NULL, 0);
+    siginfo_t stop;
+    waitid(P_PID, (id_t)child.pid, &stop, WSTOPPED | WEXITED | WNOWAIT);
+    VECTOR_FREE(child.arrived);
+    return child.pid;
+}
+
+void tracee_adopt(Tracee *tracee, pid_t pid)
+{
+    tracee->pid = pid;
+    must(ptrace(PTRACE_SEIZE, pid, NULL, OPTIONS), "attach to a copy of the program with ptrace");
+    tracee_wait(tracee, PTRACE_ATTACH, NULL);
 }
 
 static void collapse(Tracee *tracee, uint64_t offset)

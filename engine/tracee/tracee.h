@@ -84,6 +84,10 @@ void tracee_take_over(Tracee *tracee, Window *window, Filter filter);
 /* With a null `window` the child shares its parent's memory. Returns 0 or a negative errno. */
 long tracee_fork(Tracee *parent, Tracee *child, Window *window);
 
+/* A stopped copy, with the same window, for a child of ours to adopt in place of `parent`. */
+pid_t tracee_fork_detached(Tracee *parent);
+void tracee_adopt(Tracee *tracee, pid_t pid);
+
 /* Moves translated code, up to this offset, to huge pages, if the kernel will. */
 void tracee_use_huge_pages(Tracee *tracee, uint32_t code_end);
 
@@ -110,6 +114,11 @@ void tracee_restore_file_limit(const Tracee *tracee, struct rlimit limit);
 
 /* Gets our own copy of the tracee's descriptor, or a negative errno. */
 int tracee_borrow_fd(Tracee *tracee, int fd);
+
+typedef VECTOR(int) Descriptors;
+
+/* Those that the program has open. */
+Descriptors tracee_descriptors(const Tracee *tracee);
 
 /* filter.c */
 

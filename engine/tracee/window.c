@@ -32,8 +32,7 @@ Window *window_create(const CpuModel *cpu)
 
 void window_destroy(Window *window)
 {
-    if (window->fd >= 0)
-        close(window->fd);
+    close(window->fd);
     munmap(window->base, WINDOW_SIZE);
     free(window);
 }

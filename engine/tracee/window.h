@@ -5,7 +5,7 @@
 #include "arch/arch.h"
 
 typedef struct {
-    int fd; /* until the window is mapped into its process */
+    int fd;
     uint8_t *base;
     Mailbox *mailbox;
     Facts *facts;

@@ -11,18 +11,22 @@ static uint64_t play(const Policy *policy, uint64_t seed, int32_t sleepers,
 {
     Scheduler scheduler = scheduler_create(policy, seed);
     for (int32_t thread = 0; thread < THREADS; thread++) {
-        scheduler_add(&scheduler, thread, READY_WOKEN);
+        scheduler_add(&scheduler, thread, READY_WOKEN, 0);
         turns_of[thread] = 0;
     }
     uint64_t digest = 0;
+    uint64_t now = 0;
     for (int i = 0; i < TURNS; i++) {
         Turn turn;
-        assert_true(scheduler_next(&scheduler, &turn));
+        while (!scheduler_next(&scheduler, &turn, now)) {
+            assert_int_not_equal(scheduler_patience(&scheduler, now), NEVER);
+            now += scheduler_patience(&scheduler, now);
+        }
         assert_true(turn.ticks > 0 && turn.hints > 0);
         turns_of[turn.thread]++;
         digest = random_next(&(uint64_t){digest ^ turn.ticks ^ (uint64_t)turn.thread << 40});
         scheduler_add(&scheduler, turn.thread,
-                      turn.thread < sleepers ? READY_TIMED_OUT : READY_PREEMPTED);
+                      turn.thread < sleepers ? READY_TIMED_OUT : READY_PREEMPTED, now);
     }
     scheduler_free(&scheduler);
     return digest;
@@ -58,7 +62,7 @@ TEST(an_empty_queue_gives_no_turn)
 {
     Scheduler scheduler = scheduler_create(policies[0], 5);
     Turn turn;
-    assert_false(scheduler_next(&scheduler, &turn));
+    assert_false(scheduler_next(&scheduler, &turn, 0));
 }
 
 TEST(policies_are_found_by_name)

@@ -1,7 +1,7 @@
 /* The program's text stays text, whatever bytes it holds. */
 #include "tests/unit/unit.h"
 
-#include "cli/summary.h"
+#include "cli/print.h"
 
 static void expect_quoted(const char *text, const char *expected)
 {

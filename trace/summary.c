@@ -1,5 +1,7 @@
 /* Follows threads and processes through a trace's records. */
-#include "cli/summary.h"
+#include "trace/summary.h"
+
+#include <stdio.h>
 
 static ThreadSummary *thread_of(Summary *summary, uint64_t id)
 {
@@ -31,12 +33,28 @@ static void follow_clone(Summary *summary, const Record *record)
 {
     ThreadSummary parent = *thread_of(summary, record->thread);
     ThreadSummary *child = thread_of(summary, record->clone.child);
+    child->creator = parent.id;
     memcpy(child->name, parent.name, sizeof child->name);
     if (record->clone.sharing == SHARES_PROCESS)
         child->process = parent.process;
     else
         set_program(summary, child->id,
                     format_text("%s", process_of(summary, parent.process)->program));
+}
+
+/* JVMs fault on purpose all the time; those handlers return. */
+static void follow_faults(ThreadSummary *thread, uint64_t event, const Record *record)
+{
+    Fault *fault = &thread->fault;
+    if (record->kind == RECORD_FAULT && !fault->event)
+        *fault = (Fault){event, thread->id, (int)record->event.number, thread->handler_depth, ""};
+    else if (record->kind == RECORD_PLACE && fault->event == event)
+        snprintf(fault->place, sizeof fault->place, "%.*s", (int)record->size,
+                 (const char *)record->data);
+    else if (record->kind == RECORD_SIGNAL)
+        thread->handler_depth++;
+    else if (record->kind == RECORD_SIGRETURN && --thread->handler_depth == fault->depth)
+        fault->event = 0;
 }
 
 static void follow_thread(ThreadSummary *thread, const Record *record)
@@ -48,6 +66,8 @@ static void follow_thread(ThreadSummary *thread, const Record *record)
     } else if (record->kind == RECORD_NAME) {
         snprintf(thread->name, sizeof thread->name, "%.*s", (int)record->size,
                  (const char *)record->data);
+    } else if (record->kind == RECORD_STUCK) {
+        thread->stuck = *record;
     } else if (record->kind == RECORD_WAIT) {
         thread->wait = record->wait.kind < WAIT_KINDS ? (WaitKind)record->wait.kind : WAIT_NONE;
         thread->wait_object = record->wait.object;
@@ -57,7 +77,7 @@ static void follow_thread(ThreadSummary *thread, const Record *record)
     }
 }
 
-static void follow(Summary *summary, const Record *record)
+static void follow(Summary *summary, uint64_t event, const Record *record)
 {
     summary->records++;
     summary->counts[record->kind]++;
@@ -65,6 +85,8 @@ static void follow(Summary *summary, const Record *record)
     if (record->kind == RECORD_END) {
         summary->complete = true;
         summary->status = (int)record->value;
+    } else if (record->kind == RECORD_HANG) {
+        summary->hang = *record;
     } else if (record->kind == RECORD_CLONE) {
         follow_clone(summary, record);
     } else if (record->kind == RECORD_EXEC) {
@@ -74,7 +96,9 @@ static void follow(Summary *summary, const Record *record)
         process->ended = true;
         process->status = (int)record->value;
     } else if (record->thread) {
-        follow_thread(thread_of(summary, record->thread), record);
+        ThreadSummary *thread = thread_of(summary, record->thread);
+        follow_thread(thread, record);
+        follow_faults(thread, event, record);
     }
 }
 
@@ -86,11 +110,28 @@ Summary summarise(const char *path, void (*visit)(const Summary *, uint64_t even
     for (Record record; !summary.complete && reader_next(reader, &record);) {
         if (visit)
             visit(&summary, reader_totals(reader)->events, &record);
-        follow(&summary, &record);
+        follow(&summary, reader_totals(reader)->events, &record);
     }
     summary.totals = *reader_totals(reader);
     reader_close(reader);
     return summary;
+}
+
+const ThreadSummary *summary_thread(const Summary *summary, uint64_t id)
+{
+    VECTOR_EACH (thread, summary->threads)
+        if (thread->id == id)
+            return thread;
+    return NULL;
+}
+
+const Fault *summary_first_fault(const Summary *summary)
+{
+    const Fault *first = NULL;
+    VECTOR_EACH (thread, summary->threads)
+        if (thread->fault.event && (!first || thread->fault.event < first->event))
+            first = &thread->fault;
+    return first;
 }
 
 void summary_free(Summary *summary)

@@ -1,11 +1,16 @@
 /* What one pass over a trace's records can say of its run. Nothing is executed. */
-#ifndef CLI_SUMMARY_H
-#define CLI_SUMMARY_H
+#ifndef TRACE_SUMMARY_H
+#define TRACE_SUMMARY_H
 
 #include "trace/header.h"
 
-#include <jansson.h>
-#include <stdio.h>
+typedef struct {
+    uint64_t event; /* 0 if there is none */
+    uint64_t thread;
+    int signal;
+    uint64_t depth; /* of handlers, when it happened */
+    char place[96];
+} Fault;
 
 typedef struct {
     uint64_t id;
@@ -16,6 +21,10 @@ typedef struct {
     bool ended;
     WaitKind wait; /* at the end of the trace, or of its process */
     uint64_t wait_object;
+    uint64_t creator;
+    Record stuck; /* of kind RECORD_STUCK if it was there when the run hung */
+    Fault fault;  /* the outermost whose handler has not returned */
+    uint64_t handler_depth;
 } ThreadSummary;
 
 typedef struct {
@@ -33,27 +42,17 @@ typedef struct {
     uint64_t counts[RECORD_KINDS];
     uint64_t records;
     uint64_t ticks;
+    Record hang; /* of kind RECORD_HANG if the run hung */
     bool complete;
     int status;
 } Summary;
 
-/* summary.c */
-
 /* Calls `visit`, if not null, with each record and the number of its event. */
 Summary summarise(const char *path, void (*visit)(const Summary *, uint64_t event, const Record *));
 void summary_free(Summary *summary);
+const ThreadSummary *summary_thread(const Summary *summary, uint64_t id);
 
-/* text.c: the program's own text, which can hold any bytes. */
-
-/* As one word for a shell, with control characters escaped. */
-void print_quoted(FILE *out, const char *text, size_t size);
-
-/* With U+FFFD for each byte that is not part of valid UTF-8. */
-json_t *json_text(const char *text);
-
-/* events.c */
-
-void print_record(const Summary *summary, uint64_t event, const Record *record);
-void print_record_as_json(const Summary *summary, uint64_t event, const Record *record);
+/* The earliest fault, in any thread, that the program did not recover from; or null. */
+const Fault *summary_first_fault(const Summary *summary);
 
 #endif

@@ -1,0 +1,48 @@
+/* Many runs from one warmed process. Each is a fork of the tracer, which copies the whole model,
+ * driving a fork of the program. What a fork does not copy (the window, shared memory and file
+ * offsets) is put back between runs, so runs from one snapshot must follow one another.
+ *
+ * A run cannot keep its translations, so it leaves lessons: what it had to translate, and where it
+ * saw threads share memory. The snapshot takes them in, and later runs start with them. */
+#ifndef ENGINE_SNAPSHOT_H
+#define ENGINE_SNAPSHOT_H
+
+#include "engine/engine.h"
+
+typedef struct Snapshot Snapshot;
+
+/* snapshot.c */
+
+/* The engine has one process, which must not run again. */
+Snapshot *snapshot_take(Engine *engine);
+
+/* Returns 0 in the run, whose engine then has its own process; else the run's pid. */
+pid_t snapshot_fork(Snapshot *snapshot);
+
+/* After the run has been reaped. False if it has spoiled the snapshot. */
+bool snapshot_restore(Snapshot *snapshot);
+uint64_t snapshot_site_count(const Snapshot *snapshot);
+
+/* lessons.c. In a run: */
+
+enum { LESSON_GUARD = ENTRY_KINDS };
+
+/* Each does nothing with null. */
+void lessons_note_code(Lessons *lessons, uint64_t pc, unsigned kind);
+void lessons_note_file(Lessons *lessons, const MappedFile *changed);
+
+/* Makes this a learning run; or one that stops at about `armed` sites, picked by the seed. */
+void lessons_seek_sites(Engine *engine);
+void lessons_arm_sites(Engine *engine, uint64_t seed, uint64_t armed);
+
+/* In the snapshot's process: */
+
+Lessons *lessons_create(Space *space);
+void lessons_collect_sites(Lessons *lessons);
+
+/* Returns whether the window has changed. */
+bool lessons_apply(Lessons *lessons);
+bool lessons_spoiled(const Lessons *lessons);
+uint64_t lessons_site_count(const Lessons *lessons);
+
+#endif

@@ -1,0 +1,275 @@
+/* A JVM that crashes prints a report and may exit with any status, so the output is asked first. */
+#include "search/verdict.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+const char *const failure_kind_names[FAILURE_KINDS] = {[FAILURE_NONE] = "none",
+                                                       [FAILURE_CRASH] = "crash",
+                                                       [FAILURE_HANG] = "hang",
+                                                       [FAILURE_EXIT] = "exit",
+                                                       [FAILURE_OUTPUT] = "output"};
+
+static void append(Verdict *verdict, const char *text, size_t size)
+{
+    size_t used = strlen(verdict->signature);
+    snprintf(verdict->signature + used, sizeof verdict->signature - used, "%s%.*s",
+             used ? " | " : "", (int)size, text);
+}
+
+/* With "N" for each run of digits, or of hexadecimal digits that has one, and single spaces. */
+static char *without_numbers(const char *text, size_t size)
+{
+    char *plain = allocate_zeroed(size + 1);
+    char *out = plain;
+    for (size_t at = 0; at < size;) {
+        size_t end = at;
+        bool has_digit = false;
+        bool starts_word = !at || !isalnum((unsigned char)text[at - 1]);
+        while (end < size &&
+               (isdigit((unsigned char)text[end]) ||
+                (starts_word && (isxdigit((unsigned char)text[end]) || text[end] == 'x'))))
+            has_digit |= isdigit((unsigned char)text[end++]) != 0;
+        if (has_digit)
+            *out++ = 'N';
+        else if (!isspace((unsigned char)text[at]))
+            *out++ = text[at];
+        else if (out > plain && out[-1] != ' ' && at + 1 < size)
+            *out++ = ' ';
+        at = has_digit ? end : at + 1;
+    }
+    return plain;
+}
+
+static void append_without_numbers(Verdict *verdict, const char *text, size_t size)
+{
+    char *plain = without_numbers(text, size);
+    append(verdict, plain, strlen(plain));
+    free(plain);
+}
+
+/* The last group of the first match, in a line of `text`. */
+static const char *find(const char *text, const char *pattern, size_t *size)
+{
+    regex_t compiled;
+    regmatch_t groups[3];
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NEWLINE) != 0)
+        fail("internal error: bad pattern %s", pattern);
+    bool found = regexec(&compiled, text, COUNT_OF(groups), groups, 0) == 0;
+    const regmatch_t *last = &groups[compiled.re_nsub];
+    regfree(&compiled);
+    *size = found ? (size_t)(last->rm_eo - last->rm_so) : 0;
+    return found ? text + last->rm_so : NULL;
+}
+
+static bool append_match(Verdict *verdict, const char *text, const char *pattern)
+{
+    size_t size;
+    const char *match = find(text, pattern, &size);
+    if (match)
+        append(verdict, match, size);
+    return match != NULL;
+}
+
+/* Each report by its first words, with the parts of it that name the failure. Test harnesses put
+ * their own prefixes on lines, so no pattern is anchored. */
+static const struct {
+    const char *opening;
+    const char *parts[6];
+} reports[] = {
+    {"A fatal error has been detected by the Java Runtime Environment",
+     {"#  (SIG[A-Z]+) \\(", "Internal Error \\(([^)]*[^0-9a-f)][^)]*)\\)", "# [VCv] +\\[([^]+]+)",
+      "# [VC] +\\[[^]]*\\] +([^(+]+)", "# [Jj] +[0-9%]* *(c[12] )?([^ (]+)\\("}},
+    {"** ASSERTION FAILED **", {"(ASSERTION FAILED)", "FAILED \\*\\* at ([^ ]*/)?([^ /]+:[0-9]+)"}},
+    {"Unhandled exception\n",
+     {"Type=([A-Za-z ]+) vmState", "(vmState=0x[0-9a-f]+)", "Module=(.*/)?([^ /]+)$",
+      "Symbol=([^ ]+)", "Compiled_method=([^ ]+)"}},
+};
+
+Verdict judge_crash_report(const char *output)
+{
+    const char *start = NULL;
+    const char *const *parts = NULL;
+    for (size_t i = 0; i < COUNT_OF(reports); i++) {
+        const char *found = strstr(output, reports[i].opening);
+        if (found && (!start || found < start)) { /* later ones follow from the first */
+            start = found;
+            parts = reports[i].parts;
+        }
+    }
+    Verdict verdict = {0};
+    enum { LONGEST_REPORT = 16 << 10 };
+    char *report = format_text("%.*s", LONGEST_REPORT, start ? start : "");
+    for (; parts && *parts; parts++)
+        if (append_match(&verdict, report, *parts))
+            verdict.kind = FAILURE_CRASH;
+    free(report);
+    return verdict;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* In order, and each once: which of several like threads is stuck makes no other failure. */
+static void append_set(Verdict *verdict, Strings *texts)
+{
+    if (texts->count)
+        qsort(texts->items, texts->count, sizeof *texts->items, compare_texts);
+    for (size_t i = 0; i < texts->count; i++)
+        if (!i || strcmp(texts->items[i], texts->items[i - 1]) != 0)
+            append(verdict, texts->items[i], strlen(texts->items[i]));
+    strings_free(texts);
+}
+
+/* The method of a stack trace's line, if it is the program's own and not the class library's. */
+static char *own_method(const char *line)
+{
+    static const char *const libraries[] = {"java.", "javax.",   "jdk.",
+                                            "sun.",  "com.sun.", "com.ibm."};
+    if (strncmp(line, "\tat ", 4) != 0)
+        return NULL;
+    line += 4;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (strncmp(line, libraries[i], strlen(libraries[i])) == 0)
+            return NULL;
+    return format_text("%.*s", (int)strcspn(line, "(\n"), line);
+}
+
+static const char *next_line(const char *line)
+{
+    const char *end = strchr(line, '\n');
+    return end && end[1] ? end + 1 : NULL;
+}
+
+/* The innermost own method of the stack trace that follows this line. */
+static char *first_own_method(const char *line)
+{
+    char *method = NULL;
+    while (!method && (line = next_line(line)) && isblank((unsigned char)*line))
+        method = own_method(line);
+    return method;
+}
+
+/* From HotSpot's thread dump. Threads that are spinning or between timeouts could be anywhere. */
+static Strings methods_stuck_in(const char *output)
+{
+    Strings methods = {0};
+    for (const char *line = strstr(output, "Full thread dump"); line; line = next_line(line)) {
+        const char *state = *line == '"' ? next_line(line) : NULL;
+        static const char prefix[] = "   java.lang.Thread.State: ";
+        bool is_stuck = state && strncmp(state, prefix, strlen(prefix)) == 0 &&
+                        strchr("BW", state[strlen(prefix)]);
+        char *method = is_stuck ? first_own_method(line) : NULL;
+        if (method)
+            VECTOR_PUSH(methods, method);
+    }
+    return methods;
+}
+
+static Verdict judge_hang(const Summary *summary, const char *output)
+{
+    Verdict verdict = {.kind = FAILURE_HANG};
+    const char *kind = hang_kind_names[smaller(summary->hang.hang.kind, HANG_KINDS - 1)];
+    append(&verdict, kind, strlen(kind));
+    Strings stuck = methods_stuck_in(output);
+    bool has_dump = stuck.count > 0;
+    VECTOR_EACH (thread, summary->threads) {
+        const Record *record = &thread->stuck;
+        if (has_dump || record->kind != RECORD_STUCK || record->stuck.is_jvms_own ||
+            record->stuck.kind >= WAIT_KINDS)
+            continue;
+        char *name = without_numbers(thread->name, strlen(thread->name));
+        VECTOR_PUSH(stuck,
+                    format_text("%s waits for %s", name, wait_kind_names[record->stuck.kind]));
+        free(name);
+    }
+    append_set(&verdict, &stuck);
+    return verdict;
+}
+
+static void append_last_line(Verdict *verdict, const char *output)
+{
+    size_t end = strlen(output);
+    while (end && isspace((unsigned char)output[end - 1]))
+        end--;
+    const char *before = memrchr(output, '\n', end);
+    const char *line = before ? before + 1 : output;
+    if (end)
+        append_without_numbers(verdict, line, (size_t)(output + end - line));
+}
+
+/* An uncaught exception by its class and place; otherwise the program's last words. */
+static void append_cause(Verdict *verdict, const char *output)
+{
+    size_t size;
+    const char *class = find(output, "^Exception in thread \"[^\"]*\" ([A-Za-z0-9_.$]+)", &size);
+    if (!class) {
+        append_last_line(verdict, output);
+        return;
+    }
+    append(verdict, class, size);
+    char *method = first_own_method(class);
+    if (method)
+        append(verdict, method, strlen(method));
+    free(method);
+}
+
+static int first_fatal_signal(const Summary *summary)
+{
+    int number = WIFSIGNALED(summary->status) ? WTERMSIG(summary->status) : 0;
+    VECTOR_EACH (process, summary->processes) /* a script reports its child's crash as a status */
+        if (!number && WIFSIGNALED(process->status) &&
+            WEXITSTATUS(summary->status) == 128 + WTERMSIG(process->status))
+            number = WTERMSIG(process->status);
+    return number;
+}
+
+Verdict judge_ending(const Summary *summary, const char *output)
+{
+    if (summary->hang.kind == RECORD_HANG)
+        return judge_hang(summary, output);
+    int number = first_fatal_signal(summary);
+    const Fault *fault = number ? summary_first_fault(summary) : NULL;
+    const char *name = sigabbrev_np(fault ? fault->signal : number);
+    Verdict verdict = {.kind = number ? FAILURE_CRASH : FAILURE_EXIT};
+    if (number)
+        snprintf(verdict.signature, sizeof verdict.signature, "SIG%s", name ? name : "RT");
+    else
+        snprintf(verdict.signature, sizeof verdict.signature, "status %d",
+                 WEXITSTATUS(summary->status));
+    if (fault)
+        append(&verdict, fault->place, strlen(fault->place));
+    else
+        append_cause(&verdict, output);
+    return verdict;
+}
+
+static Verdict judge_output(const char *output, const regex_t *fail_on)
+{
+    regmatch_t match;
+    Verdict verdict = {0};
+    if (!fail_on || regexec(fail_on, output, 1, &match, 0) != 0)
+        return verdict;
+    const char *before = memrchr(output, '\n', (size_t)match.rm_so);
+    const char *line = before ? before + 1 : output;
+    verdict.kind = FAILURE_OUTPUT;
+    append_without_numbers(&verdict, line, strcspn(line, "\r\n"));
+    return verdict;
+}
+
+Verdict judge_run(int exit_status, const char *output, const regex_t *fail_on, const char *trace)
+{
+    Verdict verdict = judge_crash_report(output);
+    if (verdict.kind == FAILURE_NONE && exit_status) {
+        Summary summary = summarise(trace, NULL);
+        verdict = judge_ending(&summary, output);
+        summary_free(&summary);
+    }
+    Verdict by_output = verdict.kind == FAILURE_NONE || verdict.kind == FAILURE_EXIT
+                            ? judge_output(output, fail_on)
+                            : verdict;
+    return by_output.kind == FAILURE_NONE ? verdict : by_output;
+}
