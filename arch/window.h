@@ -141,7 +141,7 @@ typedef struct {
     uint64_t ticks_left;
     ArchScratch scratch;
     uint32_t transfer_source; /* offset of the last indirect transfer */
-    uint32_t store_size;      /* for a probe, 0 if the access only reads */
+    uint32_t operand_size;    /* in bytes; for a probe, doubled, plus 1 if it is written */
     uint64_t operand;         /* a guarded store's or an answered instruction's address */
     uint32_t gate;
     uint64_t resume;
@@ -159,8 +159,9 @@ typedef struct {
     uint64_t thread_cpu_offset;
     uint64_t process_cpu_offset;
 
-    uint64_t probes_on;    /* for this thread */
+    int64_t probed_as;     /* 0 for no probes; a signal handler counts as another thread */
     uint64_t probe_passed; /* the pc at which it has just been stopped */
+    bool ended_at_site;
     Probing probing;
 
     /* On waking, the runtime makes the calls; then it runs the program if asked, or stops again. */
@@ -219,6 +220,9 @@ bool runtime_enter(void);
 bool runtime_wake(void);
 uint64_t runtime_now(void);
 bool runtime_probe(void);
+
+/* At the next tick, which replay can find like any other preemption. */
+void runtime_end_turn(void);
 
 long arch_runtime_syscall(const MailboxCall *call);
 void arch_runtime_save_vectors(void);

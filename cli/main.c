@@ -23,7 +23,7 @@ static const Command commands[] = {
     {"record", command_record, "[OPTION...] -- COMMAND...", "run COMMAND and write its trace",
      "  -o TRACE       where to write; by default a new *.trace in $REPRISE_TRACE_DIR or here\n"
      "  --seed N       picks the schedule and the process ids; random by default\n"
-     "  --policy P     fair (default): round robin; random: any thread, stopping anywhere\n"
+     "  --policy P     fair (default), random (any thread, stopping anywhere) or hold\n"
      "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
      "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
      "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"

@@ -213,6 +213,7 @@ static long enter_handler(Engine *engine, Thread *thread, const Record *record)
     if (!space_write(thread->process->space, frame.address, frame.bytes, frame.size))
         return -EFAULT;
     thread->registers = registers;
+    thread->handler_depth++;
     engine_count_ticks(engine, thread, 1);
     return 0;
 }
@@ -235,6 +236,7 @@ static long leave_handler(Engine *engine, Thread *thread, const Record *record)
     if (!arch_leave_handler(&thread->registers, &engine->cpu, read_space, thread->process->space,
                             &entry))
         return -EFAULT;
+    thread->handler_depth -= thread->handler_depth > 0;
     engine_count_ticks(engine, thread, 1);
     return 0;
 }

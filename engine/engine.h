@@ -21,6 +21,7 @@ typedef struct {
     uint64_t cpu_time;
     char name[THREAD_NAME_SIZE];
     Role role;
+    uint32_t handler_depth;
     uint64_t probe_pc; /* with the next, the position at which a probe last stopped it */
     uint64_t probe_ticks;
 } Thread;
@@ -59,7 +60,7 @@ typedef struct {
 
 typedef struct {
     bool gone;    /* killed from outside; the event is the last place where it was seen */
-    bool at_site; /* a preemption, before an access to shared memory */
+    bool at_site; /* the turn is to end, next to an access to shared memory */
     Record event; /* what the trace says of this stop */
     siginfo_t fault;
     Access access;

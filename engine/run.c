@@ -140,9 +140,9 @@ static void settle_store(Run *run)
     Mailbox *mailbox = run->space->window->mailbox;
     uint64_t address = mailbox->operand;
     const WatchedPage *page = watched_page_at(run->space, address);
-    if (!page || mailbox->store_size > run->engine->memory.page_size)
+    if (!page || mailbox->operand_size > run->engine->memory.page_size)
         fail_corrupted(run);
-    watch_store_hit(run->space, (Range){address, address + mailbox->store_size});
+    watch_store_hit(run->space, (Range){address, address + mailbox->operand_size});
     uint32_t resume_at = (uint32_t)(mailbox->resume - ARCH_WINDOW);
     if (cache_is_live(run->space->cache, resume_at)) {
         mailbox->operand = ARCH_WINDOW + WINDOW_ALIASES + ALIAS_OFFSET(address);
@@ -211,7 +211,10 @@ static void load_mailbox(const Run *run, uint32_t host, uint64_t budget)
     mailbox->thread_id = thread->id;
     mailbox->process_id = thread->process->id;
     mailbox->cpu_number = cpu_number(engine, thread);
-    mailbox->probes_on = thread->role == ROLE_NONE;
+    mailbox->ended_at_site = false;
+    mailbox->probed_as = thread->role != ROLE_NONE ? 0
+                         : thread->handler_depth   ? -thread->id
+                                                   : thread->id;
     mailbox->probe_passed = thread->probe_ticks == thread->ticks ? thread->probe_pc : 0;
     mailbox->clock = engine->clock;
     mailbox->ticks_at_expiry = engine->ticks_since_anchor + budget;
@@ -239,6 +242,7 @@ static void execute(Run *run, uint32_t host)
         fail_corrupted(run);
     uint64_t ticks = budget - forfeited - mailbox->ticks_left;
     run->goal.hints = mailbox->hints_left;
+    run->stop.at_site |= mailbox->ended_at_site;
     if (forfeited)
         run->goal.ticks -= forfeited;
 

@@ -67,6 +67,8 @@ static Thread *thread_to_run(Recorder *recorder)
     Thread *thread = kernel_claim(recorder->kernel, turn->thread);
     if (thread && turn->ticks)
         return thread;
+    if (thread && turn->ends_in_sample)
+        kernel_hasten_sample(recorder->kernel, thread);
     kernel_poll(recorder->kernel);
     if (thread) /* behind those that its turn has woken */
         scheduler_add(&recorder->scheduler, turn->thread, recorder->turn_ended,
@@ -104,9 +106,11 @@ static bool next_goal(EventSource *source, Goal *goal)
 static void stopped(EventSource *source, Thread *thread, const Stop *stop)
 {
     Recorder *recorder = (Recorder *)source;
-    uint64_t used =
-        stop->event.kind == RECORD_PREEMPT ? NEVER : stop->event.event.ticks + STOP_COST_TICKS;
-    recorder->turn.ticks -= smaller(recorder->turn.ticks, used);
+    Turn *turn = &recorder->turn;
+    bool ends =
+        stop->event.kind == RECORD_PREEMPT || stop->at_site || (turn->calls && !--turn->calls);
+    turn->ticks -=
+        ends ? turn->ticks : smaller(turn->ticks, stop->event.event.ticks + STOP_COST_TICKS);
     recorder->turn_ended = stop->at_site ? READY_AT_SITE : READY_PREEMPTED;
     uint64_t started = recorder->starts.by_program.count;
     kernel_handle_stop(recorder->kernel, thread, stop);
@@ -212,7 +216,7 @@ RecordResult record_command(const RecordOptions *options)
     writer_close(trace);
 
     RecordResult result = {.exit_status = exit_status_of(recorder.status),
-                           .first_own_thread = starts_finish(&recorder.starts)};
+                           .first_own_start = starts_finish(&recorder.starts)};
     result.hung = recorder.watch && hang_watch_finish(recorder.watch, &result.needed);
     if (result.hung)
         result.exit_status = EXIT_HUNG;

@@ -18,8 +18,8 @@ typedef struct {
     /* Called once the command has started, so that a bad command costs no existing file.
      * Returns a descriptor to write to, and sets its path. */
     int (*open_trace)(void *context, const char **path);
-    /* If not null, called when the program has started its `branch_after`th thread, if runs can
-     * start from there. It returns only in a run that it has begun with recorder_branch. */
+    /* If not null, called when the program has made its `branch_after`th start (starts.h), if runs
+     * can start from there. It returns only in a run that it has begun with recorder_branch. */
     void (*branch)(void *context, Recorder *recorder);
     uint64_t branch_after;
     void *context;
@@ -29,8 +29,8 @@ typedef struct {
     int error; /* exec's, if the command did not start */
     int exit_status;
     bool hung;
-    uint64_t first_own_thread; /* as `branch_after` counts: the first that is not the JVM's, or 0 */
-    HangLimits needed;         /* the least under which this run would not have been called hung */
+    uint64_t first_own_start; /* as `branch_after` counts: the first that is not the JVM's, or 0 */
+    HangLimits needed;        /* the least under which this run would not have been called hung */
 } RecordResult;
 
 RecordResult record_command(const RecordOptions *options);

@@ -5,13 +5,16 @@ enum { MAX_STARTS = 4096 };
 
 void starts_observe(Starts *starts, const Engine *engine, const Record *record)
 {
-    bool is_start = record->kind == RECORD_CLONE && record->clone.sharing == SHARES_PROCESS;
+    bool is_thread = record->kind == RECORD_CLONE && record->clone.sharing == SHARES_PROCESS;
+    bool is_start = is_thread ||
+                    (record->kind == RECORD_SYSCALL && (record->event.number == SYS_setitimer ||
+                                                        record->event.number == SYS_timer_settime));
     const Thread *thread =
         is_start || record->kind == RECORD_NAME ? engine_thread(engine, record->thread) : NULL;
     if (!thread)
         return;
     if (is_start && thread->role == ROLE_NONE && starts->by_program.count < MAX_STARTS)
-        VECTOR_PUSH(starts->by_program, (Start){record->clone.child, false});
+        VECTOR_PUSH(starts->by_program, (Start){is_thread ? record->clone.child : 0, false});
     VECTOR_EACH (start, starts->by_program)
         start->is_jvms_own |= start->thread == record->thread && thread->role != ROLE_NONE;
 }

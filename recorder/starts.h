@@ -1,5 +1,6 @@
-/* Finds where start-up ends: at the first thread that the program starts for its own work. A JVM's
- * threads are known by name only once they have run, so one run finds the place for the next. */
+/* Finds where start-up ends: at the first thread or timer that the program starts for its own work.
+ * A JVM's threads are known by name only once they have run, so one run finds the place for the
+ * next. */
 #ifndef RECORDER_STARTS_H
 #define RECORDER_STARTS_H
 
@@ -16,7 +17,7 @@ typedef struct {
 
 void starts_observe(Starts *starts, const Engine *engine, const Record *record);
 
-/* Frees the list. Returns that thread's place in it, from 1; or 0 if there is none. */
+/* Frees the list. Returns that start's place in it, from 1; or 0 if there is none. */
 uint64_t starts_finish(Starts *starts);
 
 #endif

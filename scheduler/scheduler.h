@@ -10,6 +10,8 @@ typedef struct {
     uint64_t ticks;
     uint64_t instructions; /* to run after the last tick, so that a turn can end anywhere */
     uint32_t hints;        /* how many spin hints end the turn early */
+    uint32_t calls;        /* how many system calls do; 0 for no limit */
+    bool ends_in_sample;   /* a profiling timer is brought forward to its end */
 } Turn;
 
 typedef enum { READY_WOKEN, READY_TIMED_OUT, READY_PREEMPTED, READY_AT_SITE } Readiness;

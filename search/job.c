@@ -262,6 +262,6 @@ void job_main(const Job *job)
             run_from_scratch(&runner, is_first);
         conclude_run(&runner, run, 0);
         /* A run that was offered a snapshot and went on to its end found it unsound. */
-        runner.ledger->branch_after = is_first ? runner.ledger->result.first_own_thread : 0;
+        runner.ledger->branch_after = is_first ? runner.ledger->result.first_own_start : 0;
     }
 }

@@ -82,9 +82,9 @@ static const struct {
      {"#  (SIG[A-Z]+) \\(", "Internal Error \\(([^)]*[^0-9a-f)][^)]*)\\)", "# [VCv] +\\[([^]+]+)",
       "# [VC] +\\[[^]]*\\] +([^(+]+)", "# [Jj] +[0-9%]* *(c[12] )?([^ (]+)\\("}},
     {"** ASSERTION FAILED **", {"(ASSERTION FAILED)", "FAILED \\*\\* at ([^ ]*/)?([^ /]+:[0-9]+)"}},
-    {"Unhandled exception\n",
-     {"Type=([A-Za-z ]+) vmState", "(vmState=0x[0-9a-f]+)", "Module=(.*/)?([^ /]+)$",
-      "Symbol=([^ ]+)", "Compiled_method=([^ ]+)"}},
+    {"Unhandled exception",
+     {"Type=([A-Za-z ]+) vmState", "(vmState=0x[0-9a-f]+)", "Module=(.*/)?([^ /\r]+)\r?$",
+      "Symbol=([^ \r]+)", "Compiled_method=([^ \r]+)"}},
 };
 
 Verdict judge_crash_report(const char *output)
@@ -172,7 +172,8 @@ static Strings methods_stuck_in(const char *output)
 static Verdict judge_hang(const Summary *summary, const char *output)
 {
     Verdict verdict = {.kind = FAILURE_HANG};
-    const char *kind = hang_kind_names[smaller(summary->hang.hang.kind, HANG_KINDS - 1)];
+    /* Whether a blocked thread polls as it waits is the JVM's choice, and no other failure. */
+    const char *kind = summary->hang.hang.kind == HANG_LIVELOCK ? "livelock" : "blocked";
     append(&verdict, kind, strlen(kind));
     Strings stuck = methods_stuck_in(output);
     bool has_dump = stuck.count > 0;

@@ -134,7 +134,7 @@ void emit_guarded_store(Emitter *emitter, const Instruction *instruction)
     save(emitter, R11, SLOT_R11);
     load_address(emitter, R11, instruction, memory);
     save(emitter, R11, MAILBOX_FIELD(operand));
-    save_constant(emitter, memory->size / 8, MAILBOX_FIELD(store_size));
+    save_constant(emitter, memory->size / 8, MAILBOX_FIELD(operand_size));
     visit_gate(emitter, GATE_STORE, instruction->pc);
     emit_through_spare(emitter, instruction, &full, NULL);
     uint32_t stored = skip(emitter, OP_JMP_SHORT);
@@ -155,14 +155,15 @@ void arch_emit_probe(Emitter *emitter, const Instruction *instruction)
         full.summary.address_width != 64)
         return;
     save(emitter, RCX, SLOT_RCX);
-    load(emitter, RCX, MAILBOX_FIELD(probes_on));
+    load(emitter, RCX, MAILBOX_FIELD(probed_as));
     uint32_t off = skip(emitter, OP_JRCXZ);
     load(emitter, RCX, SLOT_RCX);
     save(emitter, R11, SLOT_R11);
     load_address(emitter, R11, instruction, memory);
     save(emitter, R11, MAILBOX_FIELD(operand));
-    save_constant(emitter, memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? 1 : 0,
-                  MAILBOX_FIELD(store_size));
+    save_constant(
+        emitter, memory->size / 8 * 2 + (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? 1 : 0),
+        MAILBOX_FIELD(operand_size));
     visit_gate(emitter, GATE_PROBE, instruction->pc);
     land(emitter, off);
     load(emitter, RCX, SLOT_RCX);

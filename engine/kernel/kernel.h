@@ -48,6 +48,9 @@ Thread *kernel_claim(Kernel *kernel, int32_t id);
 /* How long the thread can run before a timer needs attention. */
 uint64_t kernel_ticks_until_due(const Kernel *kernel, const Thread *thread);
 
+/* If a profiling timer is counting the thread's time, has it use up what is left. */
+void kernel_hasten_sample(Kernel *kernel, const Thread *thread);
+
 /* Whether a timer is set to go off just once, as an alarm is. */
 bool kernel_has_alarm(const Kernel *kernel);
 

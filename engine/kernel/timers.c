@@ -83,6 +83,15 @@ uint64_t timers_time_left(const Kernel *kernel, const Thread *running)
     return least;
 }
 
+void kernel_hasten_sample(Kernel *kernel, const Thread *thread)
+{
+    uint64_t left = timers_time_left(kernel, thread);
+    if (left < timers_time_left(kernel, NULL) && left < SECOND)
+        emit(kernel, &(Record){.kind = RECORD_CLOCK,
+                               .thread = (uint64_t)thread->id,
+                               .clock = {left, kernel->engine->clock.rate}});
+}
+
 bool kernel_has_alarm(const Kernel *kernel)
 {
     VECTOR_EACH (timer, kernel->timers)

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t is_shared;
     Toucher writer;
     Toucher reader;
+    Toucher opener; /* the first access of the thread that made the latest */
 } History;
 
 enum { HISTORIES = (WINDOW_FACTS - WINDOW_ACCESSES) / sizeof(History) };
@@ -46,6 +47,10 @@ static void learn(Toucher now, uint64_t word, bool writes)
         note_site(&history->writer, finding);
     if (after_read)
         note_site(&history->reader, finding);
+    if (after_write || after_read)
+        note_site(&history->opener, finding);
+    if (history->opener.thread != now.thread)
+        history->opener = now;
     if (history->is_shared) {
         note_site(&now, finding);
         /* The read before this write: between the two is the commonest window of all. */
@@ -55,19 +60,22 @@ static void learn(Toucher now, uint64_t word, bool writes)
     *(writes ? &history->writer : &history->reader) = now;
 }
 
-/* An armed site stops its first visits nearly always, and later ones ever more rarely. */
-static bool should_stop(const Toucher *now)
+typedef enum { STOP_NOT, STOP_BEFORE, STOP_AFTER } Decision;
+
+/* An armed site stops its first visits nearly always, and later ones ever more rarely. Half the
+ * stops come at the next tick instead, because many a window opens just after an unlock. */
+static Decision decide(const Toucher *now)
 {
     Probing *probing = &MAILBOX->probing;
     SharingSite *site = site_slot(SITES, now->pc, now->bytecode);
     uint64_t lot = site_hash(site_hash(now->pc, now->bytecode), probing->seed);
     if (!site || !probing->stops_left || lot >> 32 >= probing->chance * site->weight)
-        return false;
-    site->visits++;
-    if ((site_hash(lot, site->visits) >> 32) % (site->visits + 2) >= 2)
-        return false;
+        return STOP_NOT;
+    lot = site_hash(lot, ++site->visits) >> 32;
+    if ((lot >> 1) % (site->visits + 2) >= 2)
+        return STOP_NOT;
     probing->stops_left--;
-    return true;
+    return lot & 1 ? STOP_AFTER : STOP_BEFORE;
 }
 
 bool runtime_probe(void)
@@ -79,10 +87,20 @@ bool runtime_probe(void)
     }
     bool interprets = registers->pc - FACTS->interpreter_start < FACTS->interpreter_size;
     Toucher now = {registers->pc, interprets ? arch_bytecode_pointer(registers) : 0,
-                   MAILBOX->thread_id};
-    if (!MAILBOX->probing.accesses_left)
-        return !should_stop(&now);
+                   (int32_t)MAILBOX->probed_as};
+    if (!MAILBOX->probing.accesses_left) {
+        Decision decision = decide(&now);
+        if (decision == STOP_AFTER) {
+            MAILBOX->ended_at_site = true;
+            runtime_end_turn();
+        }
+        return decision != STOP_BEFORE;
+    }
     MAILBOX->probing.accesses_left--;
-    learn(now, MAILBOX->operand / sizeof(uint32_t), MAILBOX->store_size != 0);
+    uint64_t word = MAILBOX->operand / sizeof(uint32_t);
+    learn(now, word, MAILBOX->operand_size % 2);
+    if (MAILBOX->operand_size / 2 >
+        sizeof(uint32_t)) /* the rest of a vector is seldom shared alone */
+        learn(now, word + 1, MAILBOX->operand_size % 2);
     return true;
 }

@@ -40,15 +40,18 @@ uint64_t runtime_now(void)
                          MAILBOX->ticks_at_expiry - MAILBOX->ticks_left - MAILBOX->ticks_forfeited);
 }
 
-/* Ends the turn at the next tick, which replay can find like any other preemption. */
+void runtime_end_turn(void)
+{
+    MAILBOX->ticks_forfeited += MAILBOX->ticks_left - 1;
+    MAILBOX->ticks_left = 1;
+}
+
 static bool take_hint(uint32_t weight)
 {
-    if (MAILBOX->hints_left > weight) {
+    if (MAILBOX->hints_left > weight)
         MAILBOX->hints_left -= weight;
-    } else if (MAILBOX->hints_left) {
-        MAILBOX->ticks_forfeited += MAILBOX->ticks_left - 1;
-        MAILBOX->ticks_left = 1;
-    }
+    else if (MAILBOX->hints_left)
+        runtime_end_turn();
     return true;
 }
 
@@ -126,10 +129,10 @@ static bool redirect_store(void)
     uint64_t address = MAILBOX->operand;
     uint64_t page = address & ~(FACTS->page_size - 1);
     uint64_t tag = RUNTIME_VIEW(const uint64_t, WINDOW_ALIAS_TAGS)[ALIAS_TAG_INDEX(page)];
-    if (tag != (page | TAG_IN_USE) || address - page + MAILBOX->store_size > FACTS->page_size)
+    if (tag != (page | TAG_IN_USE) || address - page + MAILBOX->operand_size > FACTS->page_size)
         return true;
     const uint8_t *translated = RUNTIME_VIEW(const uint8_t, WINDOW_SHADOW) + ALIAS_OFFSET(address);
-    for (uint32_t i = 0; i < MAILBOX->store_size; i++)
+    for (uint32_t i = 0; i < MAILBOX->operand_size; i++)
         if (translated[i])
             return false;
     MAILBOX->operand = ARCH_WINDOW + WINDOW_ALIASES + ALIAS_OFFSET(address);

@@ -6,3 +6,4 @@ test_regions() { "$BUILD/tests/unit/regions"; }
 test_scheduler() { "$BUILD/tests/unit/scheduler"; }
 test_text() { "$BUILD/tests/unit/text"; }
 test_trace() { "$BUILD/tests/unit/trace"; }
+test_verdict() { "$BUILD/tests/unit/verdict"; }
