@@ -23,6 +23,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -33,10 +34,13 @@ import java.util.stream.Collectors;
 
 /**
  * The benchmark's load: workers take jobs from a bounded queue, and each job exercises one part of
- * the class library, as a server or a system test would. The amount of work is fixed, and so is the
- * checksum, whatever the schedule.
+ * the class library, as a server or a system test would. The checksum depends on the seed and the
+ * number of jobs, and not on the schedule.
  *
- * <p>usage: java Mixed [SCALE], where the default of 100 takes a little over 10 s on one core
+ * <p>usage: java Mixed [SCALE] [--seed N] [--time SECONDS]
+ *
+ * <p>The default scale of 100 takes a little over 10 s on one core. With --time the default is as
+ * many jobs as fit. Given both, the first limit ends it.
  */
 public final class Mixed {
     private interface Job {
@@ -234,11 +238,11 @@ public final class Mixed {
     }
 
     /** A failed job ends the JVM: otherwise the producer would wait for its worker for ever. */
-    private static long work(BlockingQueue<Integer> queue) {
+    private static long work(BlockingQueue<Integer> queue, long seed) {
         long sum = 0;
         try {
             for (int job = queue.take(); job != NO_MORE_JOBS; job = queue.take()) {
-                sum += JOBS[job % JOBS.length].run(new Random(job));
+                sum += JOBS[job % JOBS.length].run(new Random(seed * 0x9e3779b97f4a7c15L + job));
             }
         } catch (Exception | Error e) {
             e.printStackTrace();
@@ -248,16 +252,42 @@ public final class Mixed {
     }
 
     public static void main(String[] args) throws Exception {
-        int jobs = JOBS_PER_SCALE * (args.length > 0 ? Integer.parseInt(args[0]) : 100);
+        int scale = -1;
+        long seed = 0;
+        long seconds = -1;
+        for (int i = 0; i < args.length; i++) {
+            if (args[i].equals("--seed") && i + 1 < args.length) {
+                seed = Long.parseLong(args[++i]);
+            } else if (args[i].equals("--time") && i + 1 < args.length) {
+                seconds = Long.parseUnsignedLong(args[++i]);
+            } else if (args[i].matches("[0-9]+")) {
+                scale = Integer.parseInt(args[i]);
+            } else {
+                System.err.println("usage: java Mixed [SCALE] [--seed N] [--time SECONDS]");
+                System.exit(2);
+            }
+        }
+        int limit = seconds >= 0 ? Integer.MAX_VALUE : JOBS_PER_SCALE * 100;
+        run(scale >= 0 ? JOBS_PER_SCALE * scale : limit, seed, seconds);
+    }
+
+    /** Negative seconds mean no time limit. */
+    private static void run(int limit, long seed, long seconds) throws Exception {
+        long start = System.nanoTime();
+        long nanoseconds = TimeUnit.SECONDS.toNanos(seconds);
         BlockingQueue<Integer> queue = new ArrayBlockingQueue<>(64);
         ExecutorService pool = Executors.newFixedThreadPool(WORKERS);
         List<Future<Long>> workers = new ArrayList<>();
         for (int i = 0; i < WORKERS; i++) {
-            workers.add(pool.submit(() -> work(queue)));
+            workers.add(pool.submit(() -> work(queue, seed)));
         }
         pool.shutdown();
-        for (int job = 0; job < jobs + WORKERS; job++) {
-            queue.put(job < jobs ? job : NO_MORE_JOBS);
+        int jobs = 0;
+        while (jobs < limit && (seconds < 0 || System.nanoTime() - start < nanoseconds)) {
+            queue.put(jobs++);
+        }
+        for (int i = 0; i < WORKERS; i++) {
+            queue.put(NO_MORE_JOBS);
         }
         long checksum = 0;
         for (Future<Long> worker : workers) {

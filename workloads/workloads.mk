@@ -1,11 +1,16 @@
-# The Java loads of the demo, the tests and the benchmark: `make workloads`.
+# The loads, the planted bugs and the correct programs of the demo, the tests and the benchmark:
+# `make workloads`.
 
 JAVAC ?= javac
 
-WORKLOAD_JAVA := $(wildcard workloads/*.java)
+WORKLOAD_JAVA := $(wildcard workloads/*.java workloads/bugs/*.java workloads/correct/*.java)
+WORKLOAD_C := $(wildcard workloads/bugs/*.c workloads/correct/*.c)
+WORKLOAD_BIN := $(BUILD)/workloads/bin
+WORKLOAD_LINK = $(CC) $(CFLAGS) -pthread -o $@ $<
 
 .PHONY: workloads
-workloads: $(BUILD)/workloads/classes.stamp
+workloads: $(BUILD)/workloads/classes.stamp \
+	$(addprefix $(WORKLOAD_BIN)/,$(basename $(notdir $(WORKLOAD_C))))
 
 # Release 8, so that one set of classes runs on every JDK from 8 to 25.
 $(BUILD)/workloads/classes.stamp: $(WORKLOAD_JAVA)
@@ -13,3 +18,12 @@ $(BUILD)/workloads/classes.stamp: $(WORKLOAD_JAVA)
 	rm -f $(@D)/*.class
 	$(JAVAC) --release 8 -Xlint:-options -d $(@D) $(WORKLOAD_JAVA)
 	touch $@
+
+$(WORKLOAD_BIN):
+	mkdir -p $@
+
+$(WORKLOAD_BIN)/%: workloads/bugs/%.c workloads/bugs/race.h | $(WORKLOAD_BIN)
+	$(WORKLOAD_LINK)
+
+$(WORKLOAD_BIN)/%: workloads/correct/%.c | $(WORKLOAD_BIN)
+	$(WORKLOAD_LINK)
