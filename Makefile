@@ -11,7 +11,7 @@ MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 OBJCOPY ?= objcopy
 OPTIMISE ?= -O2 -g
 CFLAGS := -std=c11 -D_GNU_SOURCE $(OPTIMISE) -Wall -Wextra -Werror
-LIBRARIES := libseccomp liblz4 libxxhash jansson
+LIBRARIES := libseccomp liblz4 libxxhash jansson libdw libelf
 RUNTIME_IMAGE := $(BUILD)/runtime/runtime.bin
 INCLUDES = -I. -Iarch/$(ARCH) -DRUNTIME_IMAGE='"$(RUNTIME_IMAGE)"' $(shell pkg-config --cflags $(LIBRARIES))
 STRICT := -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -71,8 +71,10 @@ test: all unit-tests test-programs workloads
 
 bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench
+	@echo
+	@BUILD=$(abspath $(BUILD)) workloads/bench-hunt
 
-ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer search cli tests -name '*.[ch]'))
+ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer search cli tests workloads -name '*.[ch]'))
 TIDY := $(addprefix tidy/,$(filter %.c,$(ALL_C)))
 ANALYSE := $(addprefix analyse/,$(SOURCES) $(RUNTIME_SOURCES))
 .PHONY: $(TIDY) $(ANALYSE)

@@ -1,5 +1,4 @@
-/* The commands, and what they share. Each takes the arguments from its own name on, and returns
- * the exit status. */
+/* The commands, and what they share. */
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
@@ -9,11 +8,20 @@
 
 #define REPRISE_VERSION "0.1.0"
 
-int command_record(int count, char **arguments);
-int command_replay(int count, char **arguments);
-int command_hunt(int count, char **arguments);
-int command_show(int count, char **arguments);
-int command_doctor(int count, char **arguments);
+typedef struct {
+    const char *name;
+    /* Takes the arguments from the command's name on, and returns the exit status. */
+    int (*run)(int count, char **arguments);
+    const char *usage;
+    const char *summary;
+    const char *details;
+} Command;
+
+extern const Command command_record;
+extern const Command command_replay;
+extern const Command command_hunt;
+extern const Command command_show;
+extern const Command command_doctor;
 
 /* getopt_long, but an unknown or incomplete option ends Reprise, and --help prints the command's
  * help. `shorts` must begin with ':', after any '+'. Returns -1 after the last option. */

@@ -142,7 +142,7 @@ static const char *run_check(const Check *check)
                                                          : strerror(code);
 }
 
-int command_doctor(int count, char **arguments)
+static int run_doctor(int count, char **arguments)
 {
     next_option(count, arguments, ":h", (const struct option[]){HELP_OPTION, {0}});
     if (optind < count)
@@ -162,3 +162,7 @@ int command_doctor(int count, char **arguments)
                 : "Reprise cannot work here yet.");
     return usable ? EXIT_SUCCESS : EXIT_REPRISE;
 }
+
+const Command command_doctor = {"doctor", run_doctor, "",
+                                "check that this machine can record and replay",
+                                "Exits with 0 if it can; otherwise says what to change.\n"};

@@ -75,7 +75,7 @@ static uint64_t usable_cores(void)
     return (uint64_t)CPU_COUNT(&cores);
 }
 
-int command_hunt(int count, char **arguments)
+static int run_hunt(int count, char **arguments)
 {
     enum { TIME = 256, RUNS, SEED, JOBS, SHARD, KEEP_GOING, FAIL_ON, TAP, JUNIT, JSON };
     static const struct option longs[] = {{"time", required_argument, NULL, TIME},
@@ -142,3 +142,17 @@ int command_hunt(int count, char **arguments)
     hunt_result_free(&result);
     return status;
 }
+
+const Command command_hunt = {
+    "hunt", run_hunt, "[OPTION...] -- COMMAND...", "try schedules until COMMAND fails",
+    "  -o DIR         where to keep a trace of each distinct failure\n"
+    "  --time D       how long to search; by default 60s, or 20 runs' time if that is longer\n"
+    "  --runs N       how many runs to make at most\n"
+    "  --seed N       the first run's seed; random by default\n"
+    "  --jobs N       runs at a time; by default one for each core\n"
+    "  --shard I/N    take the Ith of N shares of the seeds\n"
+    "  --keep-going   do not stop at the first failure\n"
+    "  --fail-on RE   a line of output that matches this is a failure too\n"
+    "  --tap FILE, --junit FILE, --json    reports for machines\n"
+    "\n{scratch} in COMMAND stands for a directory of each run's own.\n"
+    "Exits with 1 if it found a failure, and 0 if not.\n"};

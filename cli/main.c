@@ -11,50 +11,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef struct {
-    const char *name;
-    int (*run)(int count, char **arguments);
-    const char *usage;
-    const char *summary;
-    const char *details;
-} Command;
-
-static const Command commands[] = {
-    {"record", command_record, "[OPTION...] -- COMMAND...", "run COMMAND and write its trace",
-     "  -o TRACE       where to write; by default a new *.trace in $REPRISE_TRACE_DIR or here\n"
-     "  --seed N       picks the schedule and the process ids; random by default\n"
-     "  --policy P     fair (default), random (any thread, stopping anywhere) or hold\n"
-     "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
-     "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
-     "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"
-     "\nExits with COMMAND's status. A trace holds the environment and all that the program "
-     "read.\n"},
-    {"replay", command_replay, "TRACE", "execute the recorded run again, exactly",
-     "Prints the program's stdout and stderr, and exits with its status.\n"},
-    {"hunt", command_hunt, "[OPTION...] -- COMMAND...", "try schedules until COMMAND fails",
-     "  -o DIR         where to keep a trace of each distinct failure\n"
-     "  --time D       how long to search; by default 60s, or 20 runs' time if that is longer\n"
-     "  --runs N       how many runs to make at most\n"
-     "  --seed N       the first run's seed; random by default\n"
-     "  --jobs N       runs at a time; by default one for each core\n"
-     "  --shard I/N    take the Ith of N shares of the seeds\n"
-     "  --keep-going   do not stop at the first failure\n"
-     "  --fail-on RE   a line of output that matches this is a failure too\n"
-     "  --tap FILE, --junit FILE, --json    reports for machines\n"
-     "\n{scratch} in COMMAND stands for a directory of each run's own.\n"
-     "Exits with 1 if it found a failure, and 0 if not.\n"},
-    {"show", command_show, "TRACE [--json] [--events]", "say what a trace holds",
-     "  --json         print one JSON object\n"
-     "  --events       list every event and its effects\n"},
-    {"doctor", command_doctor, "", "check that this machine can record and replay",
-     "Exits with 0 if it can; otherwise says what to change.\n"},
-};
+static const Command *const commands[] = {&command_record, &command_replay, &command_hunt,
+                                          &command_show, &command_doctor};
 
 static const Command *command_named(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(commands[i].name, name) == 0)
-            return &commands[i];
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
     fail("%s is not a command; see `reprise --help`", name);
 }
 
@@ -62,8 +26,8 @@ static void print_overview(FILE *out)
 {
     fputs("Reprise records a program's run and replays it exactly.\n\n", out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  reprise %-6s %-26s %s\n", commands[i].name, commands[i].usage,
-                commands[i].summary);
+        fprintf(out, "  reprise %-6s %-26s %s\n", commands[i]->name, commands[i]->usage,
+                commands[i]->summary);
     fputs("\n`reprise COMMAND --help` gives its options. Status 125 means that Reprise itself "
           "failed.\n",
           out);

@@ -108,7 +108,7 @@ int report_start_error(const char *command, int error)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
-int command_record(int count, char **arguments)
+static int run_record(int count, char **arguments)
 {
     enum { SEED = 256, POLICY, CPUS, CLOCK, HANG_AFTER };
     static const struct option longs[] = {{"seed", required_argument, NULL, SEED},
@@ -153,8 +153,23 @@ int command_record(int count, char **arguments)
     return result.exit_status;
 }
 
-int command_replay(int count, char **arguments)
+static int run_replay(int count, char **arguments)
 {
     next_option(count, arguments, ":h", (const struct option[]){HELP_OPTION, {0}});
     return replay_trace(trace_argument(count, arguments));
 }
+
+const Command command_record = {
+    "record", run_record, "[OPTION...] -- COMMAND...", "run COMMAND and write its trace",
+    "  -o TRACE       where to write; by default a new *.trace in $REPRISE_TRACE_DIR or here\n"
+    "  --seed N       picks the schedule and the process ids; random by default\n"
+    "  --policy P     fair (default), random (any thread, stopping anywhere) or hold\n"
+    "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
+    "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
+    "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"
+    "\nExits with COMMAND's status. A trace holds the environment and all that the program "
+    "read.\n"};
+
+const Command command_replay = {
+    "replay", run_replay, "TRACE", "execute the recorded run again, exactly",
+    "Prints the program's stdout and stderr, and exits with its status.\n"};

@@ -155,7 +155,7 @@ static json_t *summary_as_json(const Summary *summary)
     return object;
 }
 
-int command_show(int count, char **arguments)
+static int run_show(int count, char **arguments)
 {
     enum { JSON = 256, EVENTS };
     static const struct option longs[] = {
@@ -185,3 +185,8 @@ int command_show(int count, char **arguments)
     summary_free(&summary);
     return EXIT_SUCCESS;
 }
+
+const Command command_show = {"show", run_show, "TRACE [--json] [--events]",
+                              "say what a trace holds",
+                              "  --json         print one JSON object\n"
+                              "  --events       list every event and its effects\n"};

@@ -24,7 +24,6 @@ typedef struct {
 
 struct HangWatch {
     const Engine *engine;
-    TraceWriter *trace;
     HangLimits limits;
     HangLimits used;
     VECTOR(WatchedThread) threads; /* sorted by id */
@@ -38,11 +37,10 @@ struct HangWatch {
     uint64_t hung_at_ticks;
 };
 
-HangWatch *hang_watch_create(const Engine *engine, TraceWriter *trace, const HangLimits *limits)
+HangWatch *hang_watch_create(const Engine *engine, const HangLimits *limits)
 {
     HangWatch *watch = allocate_zeroed(sizeof *watch);
-    *watch = (HangWatch){
-        .engine = engine, .trace = trace, .limits = *limits, .progress_at = engine_now(engine)};
+    *watch = (HangWatch){.engine = engine, .limits = *limits, .progress_at = engine_now(engine)};
     return watch;
 }
 
@@ -172,17 +170,15 @@ static void declare(HangWatch *watch, Kernel *kernel, HangKind kind)
     watch->hung = true;
     watch->hung_at = now;
     watch->hung_at_ticks = watch->ticks;
-    writer_append(watch->trace,
-                  &(Record){.kind = RECORD_HANG, .hang = {kind, now - watch->progress_at}});
+    journal(kernel, &(Record){.kind = RECORD_HANG, .hang = {kind, now - watch->progress_at}});
     VECTOR_EACH (thread, watch->engine->threads) {
         const WatchedThread *entry = watched(watch, (uint64_t)(*thread)->id);
         uint64_t wait = entry->wait.wait.kind;
-        writer_append(watch->trace,
-                      &(Record){.kind = RECORD_STUCK,
-                                .thread = entry->id,
-                                .stuck = {wait, wait ? entry->wait.wait.object : 0,
-                                          wait ? now - entry->waiting_since : 0, entry->woken_by,
-                                          entry->timeouts, (*thread)->role != ROLE_NONE}});
+        journal(kernel, &(Record){.kind = RECORD_STUCK,
+                                  .thread = entry->id,
+                                  .stuck = {wait, wait ? entry->wait.wait.object : 0,
+                                            wait ? now - entry->waiting_since : 0, entry->woken_by,
+                                            entry->timeouts, (*thread)->role != ROLE_NONE}});
     }
     signal_processes(watch, kernel, SIGQUIT, true);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct HangWatch HangWatch;
 
-HangWatch *hang_watch_create(const Engine *engine, TraceWriter *trace, const HangLimits *limits);
+HangWatch *hang_watch_create(const Engine *engine, const HangLimits *limits);
 void hang_set_limits(HangWatch *watch, const HangLimits *limits);
 void hang_observe(HangWatch *watch, const Record *record);
 

@@ -208,7 +208,7 @@ RecordResult record_command(const RecordOptions *options)
                          .turn_ended = READY_PREEMPTED,
                          .scheduler = scheduler_create(options->policy, options->seed)};
     if (options->hang_limits)
-        recorder.watch = hang_watch_create(engine, trace, options->hang_limits);
+        recorder.watch = hang_watch_create(engine, options->hang_limits);
     recorder.kernel = kernel_start(engine, trace, &header, &inheritance,
                                    (KernelHooks){&recorder, on_ready, on_sampler, on_record});
     engine_run(engine, &recorder.source);

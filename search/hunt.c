@@ -67,14 +67,14 @@ static void end_jobs(Hunt *hunt)
 }
 
 /* The name holds the seed, so the folders of several shards merge by copying. */
-static char *keep_trace(const Hunt *hunt, const RunReport *report)
+static char *keep_trace(const Hunt *hunt, const Worker *worker, const RunReport *report)
 {
     const Verdict *verdict = &report->verdict;
     char *path =
         format_text("%s/%s-%08x-seed%lu-XXXXXX.trace", hunt->options->directory,
                     failure_kind_names[verdict->kind],
                     XXH32(verdict->signature, strlen(verdict->signature), 0), report->seed);
-    char *source = job_trace_path(hunt->workers.items[report->job].workspace);
+    char *source = job_trace_path(worker->workspace);
     int from = open(source, O_RDONLY | O_CLOEXEC);
     int to = from < 0 ? -1 : mkostemps(path, (int)strlen(".trace"), O_CLOEXEC);
     ssize_t moved = to < 0 ? -1 : 1;
@@ -94,7 +94,7 @@ static char *keep_trace(const Hunt *hunt, const RunReport *report)
     return path;
 }
 
-static void note_failure(Hunt *hunt, const RunReport *report)
+static void note_failure(Hunt *hunt, const Worker *worker, const RunReport *report)
 {
     VECTOR_EACH (known, hunt->result.failures)
         if (known->verdict.kind == report->verdict.kind &&
@@ -102,7 +102,7 @@ static void note_failure(Hunt *hunt, const RunReport *report)
             known->count++;
             return;
         }
-    char *trace = keep_trace(hunt, report);
+    char *trace = keep_trace(hunt, worker, report);
     if (trace) {
         VECTOR_PUSH(hunt->result.failures, (Failure){report->verdict, 1, trace});
         return;
@@ -126,9 +126,11 @@ static bool take_report(Hunt *hunt, const RunReport *report)
     result->sites = larger(result->sites, report->sites);
     if (report->verdict.kind == FAILURE_NONE)
         return true;
-    note_failure(hunt, report);
-    return !result->broke_down && hunt->options->keep_going &&
-           write_fully(hunt->workers.items[report->job].answers, "", 1);
+    if (report->job >= hunt->workers.count)
+        fail("internal error: a report from job %lu, which does not exist", report->job);
+    const Worker *worker = &hunt->workers.items[report->job];
+    note_failure(hunt, worker, report);
+    return !result->broke_down && hunt->options->keep_going && write_fully(worker->answers, "", 1);
 }
 
 static void follow_jobs(Hunt *hunt, int interruptions)

@@ -39,6 +39,9 @@ void kernel_poll(Kernel *kernel);
 /* When no thread is ready: lets some time pass, at most this much, and then polls. */
 void kernel_idle(Kernel *kernel, uint64_t longest);
 
+/* Writes a record without applying it: the real kernel has done it, or there is nothing to do. */
+void journal(Kernel *kernel, const Record *record);
+
 /* As if it came from outside. The process's id will do as well as a thread's. */
 void kernel_signal(Kernel *kernel, int32_t id, int number);
 

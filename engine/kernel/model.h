@@ -259,9 +259,6 @@ struct Kernel {
 /* Applies an effect and, if that worked, writes it to the trace. */
 long emit(Kernel *kernel, const Record *effect);
 
-/* Only writes it: the real kernel has done it already, or there is nothing to do. */
-void journal(Kernel *kernel, const Record *record);
-
 /* Like notice, but says each thing once. Takes over the message. */
 void complain(Kernel *kernel, char *message);
 void random_fill(Kernel *kernel, void *bytes, size_t size);
