@@ -1,0 +1,46 @@
+/* A place in a program, by a name that means something to a person and in another run. */
+#ifndef TRACE_PLACE_H
+#define TRACE_PLACE_H
+
+#include "trace/record.h"
+
+/* The values are part of the file format: add at the end. */
+typedef enum {
+    PLACE_ADDRESS,     /* nothing is known of it */
+    PLACE_NATIVE,      /* in an ELF file; it has no name if no symbol covers it */
+    PLACE_GENERATED,   /* one of HotSpot's stubs, or an entry of a perf map */
+    PLACE_SIGNAL,      /* in a stack: between a handler and what it interrupted */
+    PLACE_INTERPRETED, /* this and the rest are Java methods */
+    PLACE_COMPILED,
+    PLACE_INLINED,
+    PLACE_JNI,
+    PLACE_KINDS
+} PlaceKind;
+
+#define NO_BYTECODE UINT64_MAX
+
+typedef struct {
+    PlaceKind kind;
+    uint64_t pc;
+    uint64_t offset; /* into the symbol, or else the module; in Java, the bytecode's index */
+    uint32_t line;   /* 0 if it is unknown */
+    bool is_nearby;  /* the JIT described only a later instruction, and this is that one's place */
+    char name[256];  /* "memcpy", "G1CollectedHeap::collect" or "java.util.HashMap.put" */
+    char module[64]; /* "libjvm.so" */
+    char source[64]; /* "HashMap.java" */
+} Place;
+
+/* The innermost frame comes first. */
+typedef VECTOR(Place) Stack;
+
+extern const char *const place_kind_names[PLACE_KINDS];
+
+static inline bool place_is_java(const Place *place)
+{
+    return place->kind >= PLACE_INTERPRETED;
+}
+
+/* One line, as a new string. It holds the program's own text, so escape it for output. */
+char *place_text(const Place *place);
+
+#endif
