@@ -73,6 +73,8 @@ typedef struct {
     bool one_off; /* all transfers leave for the tracer */
     uint32_t probe;
     Mark at_probe; /* the last mark at or before `probe` */
+    uint32_t instruction_count;
+    uint64_t probes; /* a bit for each instruction that has one */
     uint32_t link_count;
     Link links[BLOCK_MAX_INSTRUCTIONS + 1];
     uint8_t bytes[(BLOCK_MAX_INSTRUCTIONS + 1) * ARCH_MAX_TRANSLATION];
@@ -80,7 +82,8 @@ typedef struct {
 
 void arch_emit_instruction(Emitter *emitter, const Instruction *instruction, bool guarded);
 
-/* Goes before the instruction, and reports its memory access, if it has one that can be shared. */
+/* Goes before the instruction, and reports its memory access, if it has one that can be shared.
+ * A call is reported as an access of no size. */
 void arch_emit_probe(Emitter *emitter, const Instruction *instruction);
 
 /* A jump that is ours, not the program's: it never ticks. */

@@ -37,7 +37,8 @@ typedef struct Lessons Lessons;
 
 typedef struct {
     bool replaying;
-    Lessons *lessons; /* in a run from a snapshot: what it tells the next */
+    Lessons *lessons;      /* in a run from a snapshot: what it tells the next */
+    unsigned probed_roles; /* a bit for each role whose threads heed probes */
     CpuModel cpu;
     uint64_t cpus;
     Memory memory;
@@ -59,9 +60,10 @@ typedef struct {
 } Goal;
 
 typedef struct {
-    bool gone;    /* killed from outside; the event is the last place where it was seen */
-    bool at_site; /* the turn is to end, next to an access to shared memory */
-    Record event; /* what the trace says of this stop */
+    bool gone;          /* killed from outside; the event is the last place where it was seen */
+    bool at_site;       /* the turn is to end, next to an access to shared memory */
+    bool before_access; /* which the mailbox describes */
+    Record event;       /* what the trace says of this stop */
     siginfo_t fault;
     Access access;
 } Stop;

@@ -22,6 +22,7 @@ struct Lessons {
     uint64_t site_count;
     uint64_t total_weight;
     size_t code_count;
+    SharingSite probed[SITE_SLOTS];
     CodeLesson code[MAX_CODE_LESSONS];
     SharingSite sites[SITE_SLOTS]; /* whose weights are still what learning found */
 };
@@ -91,18 +92,31 @@ static SharingSite *sites_in_window(const Space *space)
     return (SharingSite *)(space->window->base + WINDOW_SITES);
 }
 
+static bool is_wanted(void *context, const Instruction *instruction, uint64_t fingerprint)
+{
+    (void)fingerprint;
+    const Lessons *lessons = context;
+    const SharingSite *site = lessons->sought_sites
+                                  ? NULL
+                                  : site_slot((SharingSite *)lessons->probed, instruction->pc, 0);
+    return instruction->may_access && (!site || site->pc);
+}
+
 void lessons_seek_sites(Engine *engine)
 {
     Space *space = engine->lessons->space;
     engine->lessons->sought_sites = true;
     memset(sites_in_window(space), 0, SITE_SLOTS * sizeof(SharingSite));
     space->window->mailbox->probing = (Probing){.accesses_left = ACCESSES_TO_LEARN_FROM};
-    cache_probe_everything(space->cache);
+    engine->probed_roles = 1;
+    cache_choose_probes(space->cache, (ProbeChooser){is_wanted, engine->lessons});
+    cache_flush(space->cache);
 }
 
 void lessons_arm_sites(Engine *engine, uint64_t seed, uint64_t armed)
 {
     const Lessons *lessons = engine->lessons;
+    engine->probed_roles = 1;
     lessons->space->window->mailbox->probing =
         (Probing){.seed = seed,
                   .chance = (armed << 32) / larger(lessons->total_weight, 1),
@@ -144,11 +158,13 @@ static void apply_sites(Lessons *lessons)
     SharingSite *table = sites_in_window(space);
     memcpy(table, lessons->sites, sizeof lessons->sites);
     lessons->total_weight = 0;
+    cache_choose_probes(space->cache, (ProbeChooser){is_wanted, lessons});
     for (SharingSite *site = table; site < table + SITE_SLOTS; site++)
         if (site->pc) {
             site->weight = weight_of(space, site);
             lessons->total_weight += site->weight;
-            cache_probe(space->cache, site->pc);
+            site_slot(lessons->probed, site->pc, 0)->pc = site->pc;
+            cache_invalidate(space->cache, (Range){site->pc, site->pc + 1}, CHANGE_PATCH);
         }
 }
 

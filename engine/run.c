@@ -42,7 +42,7 @@ static void stop_at_syscall(Run *run)
 
 static void stop_at_site(Run *run)
 {
-    run->stop.at_site = true;
+    run->stop.at_site = run->stop.before_access = true;
     stop_with(run, RECORD_PREEMPT, 0);
 }
 
@@ -212,9 +212,9 @@ static void load_mailbox(const Run *run, uint32_t host, uint64_t budget)
     mailbox->process_id = thread->process->id;
     mailbox->cpu_number = cpu_number(engine, thread);
     mailbox->ended_at_site = false;
-    mailbox->probed_as = thread->role != ROLE_NONE ? 0
-                         : thread->handler_depth   ? -thread->id
-                                                   : thread->id;
+    mailbox->probed_as = !(engine->probed_roles >> thread->role & 1) ? 0
+                         : thread->handler_depth                     ? -thread->id
+                                                                     : thread->id;
     mailbox->probe_passed = thread->probe_ticks == thread->ticks ? thread->probe_pc : 0;
     mailbox->clock = engine->clock;
     mailbox->ticks_at_expiry = engine->ticks_since_anchor + budget;

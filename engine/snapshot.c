@@ -91,7 +91,7 @@ static void save_offsets(Snapshot *snapshot)
     VECTOR_FREE(open);
 }
 
-static void save_window(Snapshot *snapshot)
+void snapshot_save_window(Snapshot *snapshot)
 {
     watch_close_pages(&snapshot->engine->memory);
     tracee_flush(&snapshot->process->tracee);
@@ -109,7 +109,7 @@ Snapshot *snapshot_take(Engine *engine)
         (SavedMemory){.fd = space->window->fd, .base = space->window->base, .size = WINDOW_SIZE};
     save_shared_files(snapshot);
     save_offsets(snapshot);
-    save_window(snapshot);
+    snapshot_save_window(snapshot);
     return snapshot;
 }
 
@@ -139,7 +139,7 @@ bool snapshot_restore(Snapshot *snapshot)
     if (lessons_spoiled(snapshot->lessons))
         return false;
     if (lessons_apply(snapshot->lessons))
-        save_window(snapshot);
+        snapshot_save_window(snapshot);
     return true;
 }
 

@@ -21,6 +21,9 @@ pid_t snapshot_fork(Snapshot *snapshot);
 
 /* After the run has been reaped. False if it has spoiled the snapshot. */
 bool snapshot_restore(Snapshot *snapshot);
+
+/* After a change to the snapshot's own translations, so that later runs start with it. */
+void snapshot_save_window(Snapshot *snapshot);
 uint64_t snapshot_site_count(const Snapshot *snapshot);
 
 /* lessons.c. In a run: */

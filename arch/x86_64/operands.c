@@ -150,20 +150,23 @@ void arch_emit_probe(Emitter *emitter, const Instruction *instruction)
     FullDecode full;
     decode_fully(instruction, &full);
     const ZydisDecodedOperand *memory = memory_operand(&full);
-    if (!memory || memory->mem.type != ZYDIS_MEMOP_TYPE_MEM ||
-        memory->mem.base == ZYDIS_REGISTER_RSP || memory->mem.segment == ZYDIS_REGISTER_FS ||
-        full.summary.address_width != 64)
+    bool calls = instruction->flow == FLOW_CALL;
+    if (!calls && (!memory || memory->mem.type != ZYDIS_MEMOP_TYPE_MEM ||
+                   memory->mem.base == ZYDIS_REGISTER_RSP ||
+                   memory->mem.segment == ZYDIS_REGISTER_FS || full.summary.address_width != 64))
         return;
     save(emitter, RCX, SLOT_RCX);
     load(emitter, RCX, MAILBOX_FIELD(probed_as));
     uint32_t off = skip(emitter, OP_JRCXZ);
     load(emitter, RCX, SLOT_RCX);
     save(emitter, R11, SLOT_R11);
-    load_address(emitter, R11, instruction, memory);
-    save(emitter, R11, MAILBOX_FIELD(operand));
-    save_constant(
-        emitter, memory->size / 8 * 2 + (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? 1 : 0),
-        MAILBOX_FIELD(operand_size));
+    uint32_t size = 0;
+    if (!calls) {
+        load_address(emitter, R11, instruction, memory);
+        save(emitter, R11, MAILBOX_FIELD(operand));
+        size = memory->size / 8 * 2 + (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? 1 : 0);
+    }
+    save_constant(emitter, size, MAILBOX_FIELD(operand_size));
     visit_gate(emitter, GATE_PROBE, instruction->pc);
     land(emitter, off);
     load(emitter, RCX, SLOT_RCX);

@@ -27,6 +27,7 @@ typedef enum { ENDS_CLOSED, ENDS_FALLING, ENDS_CALLING } Ending;
 
 typedef struct {
     uint64_t pc;
+    uint64_t probes; /* a bit for each instruction */
     uint32_t host;
     uint32_t label;
     uint32_t next_in_piece;
@@ -69,13 +70,13 @@ struct CodeCache {
     VECTOR(Site) sites;
     VECTOR(Piece) pieces; /* sorted */
     PcSet guarded;
-    PcSet probed;
-    bool probes_everything;
+    ProbeChooser chooser;
     uint32_t code_end;
     uint32_t stubs_end;
     FetchedPiece fetched[4];
     Instruction one_off[BLOCK_MAX_INSTRUCTIONS];
     size_t one_off_count;
+    uint64_t one_off_probes;
 };
 
 /* labels.c */
@@ -96,7 +97,7 @@ void forget_fetched(CodeCache *cache);
 bool fetch_instruction(CodeCache *cache, uint64_t pc, Instruction *instruction);
 void watch_if_changeable(CodeCache *cache, uint64_t start, uint64_t end);
 void emitter_begin(Emitter *emitter, uint32_t origin);
-void emit_instruction(const CodeCache *cache, Emitter *emitter, const Instruction *instruction);
+void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *instruction);
 void emitter_install(CodeCache *cache, const Emitter *emitter);
 
 static inline bool falls_through(const Instruction *instruction)

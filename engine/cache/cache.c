@@ -2,9 +2,11 @@
  * the other: a block is translated again, which gives the same bytes while it is live. */
 #include "engine/cache/blocks.h"
 
-enum { UNIT_MARGIN_BYTES = 1 << 20 };
+#include <xxhash.h>
 
-static void flush(CodeCache *cache)
+enum { UNIT_MARGIN_BYTES = 1 << 20, FINGERPRINT_BYTES = 12 };
+
+void cache_flush(CodeCache *cache)
 {
     cache->blocks.count = cache->pieces.count = 0;
     VECTOR_PUSH(cache->blocks, (Block){.state = BLOCK_RETIRED});
@@ -17,7 +19,7 @@ CodeCache *cache_create(Window *window, CodeSource source)
     CodeCache *cache = allocate_zeroed(sizeof *cache);
     cache->window = window;
     cache->source = source;
-    flush(cache);
+    cache_flush(cache);
     return cache;
 }
 
@@ -28,7 +30,6 @@ void cache_destroy(CodeCache *cache)
     VECTOR_FREE(cache->sites);
     VECTOR_FREE(cache->pieces);
     VECTOR_FREE(cache->guarded);
-    VECTOR_FREE(cache->probed);
     free(cache);
 }
 
@@ -95,10 +96,30 @@ static bool is_in(const PcSet *set, uint64_t pc)
     return index < set->count && set->items[index] == pc;
 }
 
-void emit_instruction(const CodeCache *cache, Emitter *emitter, const Instruction *instruction)
+static uint64_t fingerprint(CodeCache *cache, uint64_t pc)
+{
+    const FetchedPiece *piece = fetch_piece(cache, pc);
+    size_t offset = pc - piece->address;
+    return XXH3_64bits(piece->bytes + offset, smaller(FINGERPRINT_BYTES, CODE_PIECE - offset));
+}
+
+uint64_t cache_fingerprint(CodeCache *cache, uint64_t pc)
+{
+    forget_fetched(cache);
+    return fingerprint(cache, pc);
+}
+
+void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *instruction)
 {
     uint64_t pc = instruction->pc;
-    if (instruction->may_access && (cache->probes_everything || is_in(&cache->probed, pc)))
+    uint64_t bit = (uint64_t)1 << emitter->instruction_count++;
+    const ProbeChooser *chooser = &cache->chooser;
+    /* An emitter that looks for a place repeats a translation, with the probes that it had. */
+    if (chooser->wants && !emitter->probe &&
+        (instruction->may_access || instruction->flow == FLOW_CALL) &&
+        chooser->wants(chooser->context, instruction, fingerprint(cache, pc)))
+        emitter->probes |= bit;
+    if (emitter->probes & bit)
         arch_emit_probe(emitter, instruction);
     arch_emit_instruction(emitter, instruction,
                           instruction->may_access && is_in(&cache->guarded, pc));
@@ -118,7 +139,7 @@ uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
     if (host && kind == ENTRY_PLAIN)
         return host;
     if (labels_nearly_full(cache) || cache->code_end > WINDOW_MAILBOX - UNIT_MARGIN_BYTES) {
-        flush(cache);
+        cache_flush(cache);
         host = 0;
     }
     if (!host) {
@@ -153,11 +174,12 @@ uint64_t cache_look_ahead(CodeCache *cache, uint64_t pc, uint64_t count)
     return pc;
 }
 
-static void emit_one_off(const CodeCache *cache, Emitter *emitter, uint32_t probe)
+static void emit_one_off(CodeCache *cache, Emitter *emitter, uint32_t probe)
 {
     emitter_begin(emitter, WINDOW_ONE_OFF);
     emitter->one_off = true;
     emitter->probe = probe;
+    emitter->probes = probe ? cache->one_off_probes : 0;
     for (size_t i = 0; i < cache->one_off_count; i++)
         emit_instruction(cache, emitter, &cache->one_off[i]);
     const Instruction *last = &cache->one_off[cache->one_off_count - 1];
@@ -185,6 +207,7 @@ uint32_t cache_one_off(CodeCache *cache, uint64_t pc, uint64_t end)
 
     Emitter code;
     emit_one_off(cache, &code, 0);
+    cache->one_off_probes = code.probes;
     emitter_install(cache, &code);
     Emitter stubs;
     emitter_begin(&stubs, code.origin + code.size);
@@ -219,6 +242,7 @@ bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
         forget_fetched(cache);
         emitter_begin(&emitter, block->host);
         emitter.probe = host;
+        emitter.probes = block->probes;
         Instruction instruction;
         for (uint64_t pc = block->pc;
              pc < block->pc + block->program_size && emitter.size <= host - block->host;
@@ -234,31 +258,18 @@ bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
     return mark->pc != 0;
 }
 
-/* The sets decide how an instruction is translated, so its old translations must go. */
-static void add_to(CodeCache *cache, PcSet *set, uint64_t pc)
-{
-    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
-    VECTOR_INSERT(*set, place_in(set, pc), pc);
-}
-
 bool cache_guard_store(CodeCache *cache, uint64_t pc)
 {
     Instruction instruction;
     if (is_in(&cache->guarded, pc) || !cache_decode(cache, pc, &instruction) ||
         !arch_can_guard(&instruction))
         return false;
-    add_to(cache, &cache->guarded, pc);
+    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
+    VECTOR_INSERT(cache->guarded, place_in(&cache->guarded, pc), pc);
     return true;
 }
 
-void cache_probe(CodeCache *cache, uint64_t pc)
+void cache_choose_probes(CodeCache *cache, ProbeChooser chooser)
 {
-    if (!is_in(&cache->probed, pc))
-        add_to(cache, &cache->probed, pc);
-}
-
-void cache_probe_everything(CodeCache *cache)
-{
-    cache->probes_everything = true;
-    flush(cache);
+    cache->chooser = chooser;
 }

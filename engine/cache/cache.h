@@ -49,9 +49,21 @@ bool cache_is_live(const CodeCache *cache, uint32_t host);
 /* Makes the store at pc a guarded one. False if it is one already, or cannot be. */
 bool cache_guard_store(CodeCache *cache, uint64_t pc);
 
-/* Has the memory access at pc, or every one, go through GATE_PROBE. */
-void cache_probe(CodeCache *cache, uint64_t pc);
-void cache_probe_everything(CodeCache *cache);
+/* Asked, of each access or call that is translated, whether it is to go through GATE_PROBE. */
+typedef struct {
+    bool (*wants)(void *context, const Instruction *instruction, uint64_t fingerprint);
+    void *context;
+} ProbeChooser;
+
+/* Applies to new translations; invalidate or flush the old. */
+void cache_choose_probes(CodeCache *cache, ProbeChooser chooser);
+void cache_flush(CodeCache *cache);
+
+/* A digest of the few bytes at pc, by which generated code can be known at another address. */
+uint64_t cache_fingerprint(CodeCache *cache, uint64_t pc);
+
+/* A place in a live translation that holds pc. */
+uint32_t cache_find(CodeCache *cache, uint64_t pc);
 
 /* A patch is likely to leave the surrounding code as it was; a replacement is not. */
 typedef enum { CHANGE_PATCH, CHANGE_REPLACEMENT } Change;

@@ -89,6 +89,17 @@ void cache_rewatch(CodeCache *cache, Range range)
     VECTOR_FREE(found);
 }
 
+uint32_t cache_find(CodeCache *cache, uint64_t pc)
+{
+    uint32_t host = 0;
+    BlockList found = blocks_in(cache, (Range){pc, pc + 1});
+    VECTOR_EACH (index, found)
+        if (cache->blocks.items[*index].state == BLOCK_LIVE)
+            host = cache->blocks.items[*index].host;
+    VECTOR_FREE(found);
+    return host;
+}
+
 /* The new code must end where the old did, and leave in the way that its neighbour expects. */
 static bool emit_again(CodeCache *cache, const Block *block, Emitter *emitter)
 {
@@ -121,6 +132,7 @@ bool rewrite_in_place(CodeCache *cache, uint32_t index)
         return false;
     emitter_install(cache, &emitter);
     block->state = BLOCK_LIVE;
+    block->probes = emitter.probes;
     block->generation++;
     label_point(cache, block->label, block->host);
     for (const Link *link = emitter.links; link < emitter.links + emitter.link_count; link++)

@@ -108,6 +108,7 @@ static void add_block(Unit *unit, Block block, EntryKind kind, uint32_t entry)
     emitter_install(cache, emitter);
     cache->code_end += emitter->size;
     block.host = emitter->origin;
+    block.probes = emitter->probes;
     block.host_size = (uint16_t)emitter->size;
     block.label = label_get(cache, block.pc, kind);
     uint32_t index = (uint32_t)cache->blocks.count;

@@ -78,7 +78,7 @@ TEST(any_bytes_translate_within_bounds)
         emitter.origin = WINDOW_CODE;
         emitter.size = emitter.link_count = 0;
         emitter.one_off = round % 3 == 0;
-        if (instruction.may_access)
+        if (instruction.may_access || instruction.flow == FLOW_CALL)
             arch_emit_probe(&emitter, &instruction);
         arch_emit_instruction(&emitter, &instruction, round % 5 < 2);
         assert_in_range(emitter.size, 0, ARCH_MAX_TRANSLATION);
