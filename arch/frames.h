@@ -44,6 +44,12 @@ typedef struct {
     CallFrame caller;
 } InterpreterFrame;
 
+/* While the interpreter enters a method and has no frame for it: the method, and guesses as to its
+ * caller. At other times the method is garbage. */
+uint64_t arch_entered_method(const CallFrame *frame);
+size_t arch_guess_entering_callers(FrameMemory memory, const CallFrame *frame,
+                                   CallFrame guesses[FRAME_MAX_GUESSES]);
+
 /* Frames hold their class's mirror since JDK 9. */
 InterpreterFrame arch_interpreter_frame(FrameMemory memory, const CallFrame *frame,
                                         bool has_mirror);
@@ -54,6 +60,9 @@ CallFrame arch_anchored_frame(FrameMemory memory, uint64_t pc, uint64_t stack_po
 
 /* For a frame of the stub through which the VM calls Java code: returns its JavaCallWrapper. */
 uint64_t arch_leave_call_stub(FrameMemory memory, const CallFrame *frame, CallFrame *caller);
+
+/* The address in one of generational ZGC's references. */
+uint64_t arch_uncoloured_reference(uint64_t reference);
 
 static inline uint64_t frame_stack_pointer(const CallFrame *frame)
 {

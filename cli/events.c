@@ -2,7 +2,6 @@
 #include "cli/print.h"
 
 #include <seccomp.h>
-#include <signal.h>
 
 /* What a record's most telling number stands for, or null. */
 static char *meaning_of(const Summary *summary, const Record *record)
@@ -12,17 +11,19 @@ static char *meaning_of(const Summary *summary, const Record *record)
     if (record->kind == RECORD_SYSCALL)
         return seccomp_syscall_resolve_num_arch(seccomp_arch_resolve_name(summary->header.isa),
                                                 (int)record->event.number);
-    if (record->kind == RECORD_FAULT || record->kind == RECORD_SIGNAL) {
-        name = sigabbrev_np(
+    if (record->kind == RECORD_FAULT || record->kind == RECORD_SIGNAL)
+        return signal_text(
             (int)(record->kind == RECORD_FAULT ? record->event.number : record->signal.number));
-        return name ? format_text("SIG%s", name) : NULL;
-    }
     if (record->kind == RECORD_RESULT && result < 0 && result > -4096)
         name = strerrorname_np((int)-result);
     else if (record->kind == RECORD_WAIT && record->wait.kind < WAIT_KINDS)
         name = wait_kind_names[record->wait.kind];
     else if (record->kind == RECORD_SAMPLE && record->value < SAMPLE_KINDS)
         name = sample_kind_names[record->value];
+    else if (record->kind == RECORD_FRAME && record->frame.kind < PLACE_KINDS)
+        name = place_kind_names[record->frame.kind];
+    else if (record->kind == RECORD_BLOCKER && record->blocker.kind < BLOCKER_KINDS)
+        name = blocker_kind_names[record->blocker.kind];
     return name ? format_text("%s", name) : NULL;
 }
 

@@ -17,6 +17,15 @@ void print_quoted(FILE *out, const char *text, size_t size);
 void print_plain(FILE *out, const char *text);
 void print_xml(FILE *out, const char *text);
 
+/* What print_quoted prints, as a new string. */
+char *quoted_text(const char *text);
+
+/* Like print_plain, but on one line, and then spaces up to this many characters. */
+void print_padded(FILE *out, const char *text, size_t width);
+
+/* "SIGSEGV", or "signal 35", as a new string. */
+char *signal_text(int number);
+
 /* With U+FFFD for each byte that is not part of valid UTF-8. */
 json_t *json_text(const char *text);
 
@@ -27,8 +36,36 @@ void print_record_as_json(const Summary *summary, uint64_t event, const Record *
 
 /* verdict.c */
 
-/* Who waits for what in a hung run, or the first fault of a crashed one; else nothing. */
+/* The fault that a failed run's verdict starts from, or null. */
+const Fault *verdict_fault(const Summary *summary);
+
+/* The thread that ended a failed run's first crashed process, or null. */
+const ThreadSummary *verdict_last_thread(const Summary *summary);
+
+/* Who waits for whom in a hung run, or the first fault of a crashed one; else nothing. It is kept
+ * short, and follows an empty line. */
 void print_verdict(FILE *out, const Summary *summary);
+
+/* The same with whole stacks, and before an empty line; and the stacks that that leaves out. */
+void print_whole_verdict(FILE *out, const Summary *summary);
+void print_other_stacks(FILE *out, const Summary *summary);
+
+/* waits.c: the table of who waits for whom. */
+
+/* Its id and its name, as a new string. */
+char *thread_text(const Summary *summary, uint64_t id);
+
+/* Whether the table has a row for it: the JVM's own threads have none while they are idle. */
+bool is_in_wait_table(const Summary *summary, const ThreadSummary *thread);
+void print_cycles(FILE *out, const Summary *summary, size_t most);
+void print_wait_table(FILE *out, const Summary *summary, size_t most_rows, bool with_places);
+
+/* verdict_json.c */
+
+json_t *verdict_as_json(const Summary *summary);
+
+/* Adds what the trace knows of the thread at the verdict. */
+void add_activity_to_json(json_t *object, const ThreadSummary *thread);
 
 /* reports.c: a hunt's results. */
 

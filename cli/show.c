@@ -29,16 +29,35 @@ static void print_word(const char *before, const char *word)
 
 static int by_process(const void *left, const void *right)
 {
-    const ThreadSummary *a = left;
-    const ThreadSummary *b = right;
+    const ThreadSummary *a = *(const ThreadSummary *const *)left;
+    const ThreadSummary *b = *(const ThreadSummary *const *)right;
     return a->process != b->process ? (a->process > b->process) - (a->process < b->process)
                                     : (a->id > b->id) - (a->id < b->id);
 }
 
-static void print_threads(Summary *summary)
+static void print_thread(const ThreadSummary *thread)
 {
-    if (summary->threads.count)
-        qsort(summary->threads.items, summary->threads.count, sizeof(ThreadSummary), by_process);
+    char state[64];
+    snprintf(state, sizeof state,
+             thread->wait == WAIT_FUTEX            ? "%s %#lx"
+             : thread->wait_object && thread->wait ? "%s %lu"
+                                                   : "%s",
+             thread->ended  ? "ended"
+             : thread->wait ? wait_kind_names[thread->wait]
+                            : "running",
+             thread->wait_object);
+    printf("  %-9lu %13lu %9lu  %-28s", thread->id, thread->ticks, thread->events, state);
+    print_word(" ", summary_thread_name(thread));
+    putchar('\n');
+}
+
+static void print_threads(const Summary *summary)
+{
+    VECTOR(const ThreadSummary *) threads = {0};
+    VECTOR_EACH (thread, summary->threads)
+        VECTOR_PUSH(threads, thread);
+    if (threads.count)
+        qsort(threads.items, threads.count, sizeof(const ThreadSummary *), by_process);
     size_t next = 0;
     VECTOR_EACH (process, summary->processes) {
         printf("\nprocess %lu", process->id);
@@ -46,29 +65,17 @@ static void print_threads(Summary *summary)
         printf(": ");
         print_ending(process->ended, process->status);
         printf("\n  %-9s %13s %9s  %-28s %s\n", "thread", "ticks", "events", "last state", "name");
-        for (; next < summary->threads.count && summary->threads.items[next].process <= process->id;
-             next++) {
-            const ThreadSummary *thread = &summary->threads.items[next];
-            char state[64];
-            snprintf(state, sizeof state,
-                     thread->wait == WAIT_FUTEX            ? "%s %#lx"
-                     : thread->wait_object && thread->wait ? "%s %lu"
-                                                           : "%s",
-                     thread->ended  ? "ended"
-                     : thread->wait ? wait_kind_names[thread->wait]
-                                    : "running",
-                     thread->wait_object);
-            printf("  %-9lu %13lu %9lu  %-28s", thread->id, thread->ticks, thread->events, state);
-            print_word(" ", thread->name);
-            putchar('\n');
-        }
+        for (; next < threads.count && threads.items[next]->process <= process->id; next++)
+            print_thread(threads.items[next]);
     }
+    VECTOR_FREE(threads);
 }
 
-static void print_summary(Summary *summary)
+static void print_summary(const Summary *summary)
 {
     const TraceHeader *header = &summary->header;
     const uint64_t *counts = summary->counts;
+    print_whole_verdict(stdout, summary);
     printf("result     ");
     if (summary->hang.kind == RECORD_HANG)
         printf("hung");
@@ -99,8 +106,8 @@ static void print_summary(Summary *summary)
     printf("size       %lu KiB of events, %lu KiB in %lu mapped files\n",
            summary->totals.event_bytes / KIB, summary->totals.file_bytes / KIB,
            counts[RECORD_FILE]);
-    print_verdict(stdout, summary);
     print_threads(summary);
+    print_other_stacks(stdout, summary);
 }
 
 static json_t *json_status(bool ended, int status)
@@ -121,15 +128,18 @@ static json_t *summary_as_json(const Summary *summary)
                                         json_text(process->program), "exit_status",
                                         json_status(process->ended, process->status)));
     json_t *threads = json_array();
-    VECTOR_EACH (thread, summary->threads)
-        json_array_append_new(
-            threads, json_pack("{sIsIsosIsIsbss?}", "id", (json_int_t)thread->id, "process",
-                               (json_int_t)thread->process, "name", json_text(thread->name),
-                               "ticks", (json_int_t)thread->ticks, "events",
-                               (json_int_t)thread->events, "ended", thread->ended, "waits_for",
-                               thread->wait ? wait_kind_names[thread->wait] : NULL));
+    VECTOR_EACH (thread, summary->threads) {
+        json_t *entry = json_pack(
+            "{sIsIsosIsIsbss?}", "id", (json_int_t)thread->id, "process",
+            (json_int_t)thread->process, "name", json_text(summary_thread_name(thread)), "ticks",
+            (json_int_t)thread->ticks, "events", (json_int_t)thread->events, "ended", thread->ended,
+            "waits_for", thread->wait ? wait_kind_names[thread->wait] : NULL);
+        add_activity_to_json(entry, thread);
+        json_array_append_new(threads, entry);
+    }
     json_t *object = json_pack(
-        "{sbsososososssoso}", "complete", summary->complete, "exit_status",
+        "{sosbsososososssoso}", "verdict", verdict_as_json(summary), "complete", summary->complete,
+        "exit_status",
         summary->hang.kind == RECORD_HANG ? json_integer(EXIT_HUNG)
                                           : json_status(summary->complete, summary->status),
         "command", command, "directory", json_text(header->directory), "isa",

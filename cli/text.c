@@ -49,6 +49,34 @@ void print_quoted(FILE *out, const char *text, size_t size)
     fputs(is_plain ? "" : "'", out);
 }
 
+char *quoted_text(const char *text)
+{
+    char *quoted = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&quoted, &size);
+    must(out ? 0 : -1, "write a report");
+    print_quoted(out, text, strlen(text));
+    fclose(out);
+    return quoted;
+}
+
+void print_padded(FILE *out, const char *text, size_t width)
+{
+    size_t characters = 0;
+    for (size_t at = 0, size = strlen(text); at < size; characters++) {
+        size_t length = printable_length(text + at, size - at);
+        fwrite(length ? text + at : "?", 1, larger(length, 1), out);
+        at += larger(length, 1);
+    }
+    fprintf(out, "%*s", (int)(width - smaller(width, characters)), "");
+}
+
+char *signal_text(int number)
+{
+    const char *name = sigabbrev_np(number);
+    return name ? format_text("SIG%s", name) : format_text("signal %d", number);
+}
+
 static void print_escaped(FILE *out, const char *text, const char *const escapes[128])
 {
     for (size_t at = 0, size = strlen(text); at < size;) {

@@ -1,4 +1,4 @@
-/* Places as text. */
+/* Places as text and as records. */
 #include "trace/place.h"
 
 #include <stdio.h>
@@ -39,4 +39,69 @@ char *place_text(const Place *place)
                            place->line, place->module);
     return format_text("%s+0x%lx (%s)", place->name, place->offset,
                        *place->module ? place->module : "generated code");
+}
+
+static bool starts_with_any(const char *text, const char *const prefixes[])
+{
+    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+static unsigned interest_of(const Place *place)
+{
+    enum { IN_PLUMBING, IN_JVM, IN_CLASS_LIBRARY, IN_PROGRAM };
+    static const char *const packages[] = {"java.",    "javax.",   "jdk.", "sun.",
+                                           "com.sun.", "com.ibm.", NULL};
+    static const char *const system[] = {"libc.so", "libpthread.so", "ld-",
+                                         "ld64.",   "libstdc++",     NULL};
+    static const char *const jvm[] = {"libjvm.", "libjli.", "libjava.", "libnio.",
+                                      "libnet.", "libj9",   NULL};
+    if (place_is_java(place))
+        return starts_with_any(place->name, packages) ? IN_CLASS_LIBRARY : IN_PROGRAM;
+    if (place->kind != PLACE_NATIVE || starts_with_any(place->module, system))
+        return IN_PLUMBING;
+    return starts_with_any(place->module, jvm) ? IN_JVM : IN_PROGRAM;
+}
+
+const Place *stack_telling_place(const Stack *stack)
+{
+    const Place *best = NULL;
+    VECTOR_EACH (place, *stack)
+        best = !best || interest_of(place) > interest_of(best) ? place : best;
+    return best;
+}
+
+Record place_to_record(const Place *place, uint64_t thread, char text[sizeof(Place)])
+{
+    snprintf(text, sizeof(Place), "%s %s %s", place->name, place->module, place->source);
+    return (Record){.kind = RECORD_FRAME,
+                    .thread = thread,
+                    .frame = {place->kind, place->pc, place->offset, place->line, place->is_nearby,
+                              strlen(place->name), strlen(place->module)},
+                    .data = text,
+                    .size = strlen(text)};
+}
+
+/* Moves past the part and the space after it. */
+static void take_part(const Record *record, size_t *at, uint64_t length, char *part, size_t size)
+{
+    length = smaller(length, record->size - *at);
+    snprintf(part, size, "%.*s", (int)length, (const char *)record->data + *at);
+    *at = smaller(*at + length + 1, record->size);
+}
+
+Place place_from_record(const Record *record)
+{
+    Place place = {.kind = record->frame.kind < PLACE_KINDS ? (PlaceKind)record->frame.kind
+                                                            : PLACE_ADDRESS,
+                   .pc = record->frame.pc,
+                   .offset = record->frame.offset,
+                   .line = (uint32_t)record->frame.line,
+                   .is_nearby = record->frame.is_nearby};
+    size_t at = 0;
+    take_part(record, &at, record->frame.name_size, place.name, sizeof place.name);
+    take_part(record, &at, record->frame.module_size, place.module, sizeof place.module);
+    take_part(record, &at, record->size, place.source, sizeof place.source);
+    return place;
 }

@@ -33,6 +33,24 @@ typedef struct {
 /* The innermost frame comes first. */
 typedef VECTOR(Place) Stack;
 
+enum { STACK_MAX_FRAMES = 256 };
+
+typedef struct {
+    BlockerKind kind;
+    uint64_t object;
+    uint64_t owner;    /* the thread that has to move first; 0 if it is unknown */
+    bool is_abandoned; /* its owner has ended, or is a virtual thread */
+    char name[160];    /* the object's class, or its variable */
+} Blocker;
+
+/* What a thread was doing at one moment. */
+typedef struct {
+    Stack stack;
+    bool is_cut;         /* it has more than STACK_MAX_FRAMES frames */
+    char java_name[128]; /* the kernel keeps only 15 bytes of it */
+    Blocker blocker;
+} Activity;
+
 extern const char *const place_kind_names[PLACE_KINDS];
 
 static inline bool place_is_java(const Place *place)
@@ -42,5 +60,13 @@ static inline bool place_is_java(const Place *place)
 
 /* One line, as a new string. It holds the program's own text, so escape it for output. */
 char *place_text(const Place *place);
+
+/* The innermost frame of the program's own code; failing that, of a JVM's or its class library's;
+ * failing that, of the C library's. Null for an empty stack. */
+const Place *stack_telling_place(const Stack *stack);
+
+/* As a RECORD_FRAME, whose data is put in `text`. */
+Record place_to_record(const Place *place, uint64_t thread, char text[sizeof(Place)]);
+Place place_from_record(const Record *record);
 
 #endif

@@ -48,13 +48,23 @@ const RecordLayout record_layouts[RECORD_KINDS] = {
     [RECORD_WAKE] = {"wake", {"by", "timed_out"}, DATA_NONE},
     [RECORD_SAMPLE] = {"sample", {"kind"}, DATA_NONE},
     [RECORD_END] = {"end", {"#status"}, DATA_NONE},
-    [RECORD_PLACE] = {"place", {0}, DATA_TEXT},
+    [RECORD_PLACE] = {"place", {"#address"}, DATA_TEXT},
     [RECORD_BRANCH] = {"branch", {"seed"}, DATA_TEXT},
     [RECORD_HANG] = {"hang", {"kind", "duration"}, DATA_NONE},
     [RECORD_STUCK] = {"stuck",
                       {"kind", "#object", "duration", "woken_by", "timeouts", "is_jvms_own"},
                       DATA_NONE},
+    [RECORD_STACK] = {"stack", {"ends_process", "is_cut"}, DATA_TEXT},
+    [RECORD_FRAME] = {"frame",
+                      {"kind", "#pc", "-offset", "line", "is_nearby", "name_size", "module_size"},
+                      DATA_TEXT},
+    [RECORD_BLOCKER] = {"blocker", {"kind", "#object", "owner", "is_abandoned"}, DATA_TEXT},
 };
+
+const char *const blocker_kind_names[BLOCKER_KINDS] = {
+    [BLOCKER_NONE] = "none", [BLOCKER_MUTEX] = "mutex",     [BLOCKER_RWLOCK] = "rwlock",
+    [BLOCKER_JOIN] = "join", [BLOCKER_MONITOR] = "monitor", [BLOCKER_NOTIFICATION] = "notification",
+    [BLOCKER_PARK] = "park", [BLOCKER_CLASS] = "class"};
 
 const char *const hang_kind_names[HANG_KINDS] = {
     [HANG_DEADLOCK] = "deadlock", [HANG_STALL] = "stall", [HANG_LIVELOCK] = "livelock"};

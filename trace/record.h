@@ -49,6 +49,9 @@ typedef enum {
     RECORD_HANG,
     RECORD_STUCK,
     RECORD_BRANCH,
+    RECORD_STACK,
+    RECORD_FRAME,
+    RECORD_BLOCKER,
     RECORD_KINDS
 } RecordKind;
 
@@ -72,6 +75,19 @@ typedef enum { SAMPLE_TIMER, SAMPLE_SUSPEND, SAMPLE_WAKE, SAMPLE_KINDS } SampleK
 
 /* Why a run was called hung (RECORD_HANG). */
 typedef enum { HANG_DEADLOCK, HANG_STALL, HANG_LIVELOCK, HANG_KINDS } HangKind;
+
+/* What holds a thread up, in the program's own terms (RECORD_BLOCKER). */
+typedef enum {
+    BLOCKER_NONE,
+    BLOCKER_MUTEX,
+    BLOCKER_RWLOCK,
+    BLOCKER_JOIN,
+    BLOCKER_MONITOR,
+    BLOCKER_NOTIFICATION, /* Object.wait, which cannot return while another owns the monitor */
+    BLOCKER_PARK,         /* one of java.util.concurrent's locks or conditions */
+    BLOCKER_CLASS,        /* its initialisation */
+    BLOCKER_KINDS
+} BlockerKind;
 
 /* How much a new thread shares with the one that made it (RECORD_CLONE). */
 typedef enum { SHARES_NOTHING, SHARES_MEMORY, SHARES_PROCESS } Sharing;
@@ -139,6 +155,15 @@ typedef struct {
         struct {
             uint64_t kind, object, duration, woken_by, timeouts, is_jvms_own;
         } stuck;
+        struct {
+            uint64_t ends_process, is_cut;
+        } stack;
+        struct {
+            uint64_t kind, pc, offset, line, is_nearby, name_size, module_size;
+        } frame;
+        struct {
+            uint64_t kind, object, owner, is_abandoned;
+        } blocker;
     };
     const void *data;
     size_t size;
@@ -155,6 +180,7 @@ extern const RecordLayout record_layouts[RECORD_KINDS];
 extern const char *const wait_kind_names[WAIT_KINDS];
 extern const char *const sample_kind_names[SAMPLE_KINDS];
 extern const char *const hang_kind_names[HANG_KINDS];
+extern const char *const blocker_kind_names[BLOCKER_KINDS];
 
 static inline bool record_is_event(RecordKind kind)
 {

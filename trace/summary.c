@@ -3,19 +3,31 @@
 
 #include <stdio.h>
 
-static ThreadSummary *thread_of(Summary *summary, uint64_t id)
+static size_t thread_index(const Summary *summary, uint64_t id)
 {
     size_t index;
     VECTOR_SEARCH(index, summary->threads, thread, thread->id < id);
+    return index;
+}
+
+static ThreadSummary *thread_of(Summary *summary, uint64_t id)
+{
+    size_t index = thread_index(summary, id);
     if (index == summary->threads.count || summary->threads.items[index].id != id)
         VECTOR_INSERT(summary->threads, index, (ThreadSummary){.id = id, .process = id});
     return &summary->threads.items[index];
 }
 
-static ProcessSummary *process_of(Summary *summary, uint64_t id)
+static size_t process_index(const Summary *summary, uint64_t id)
 {
     size_t index;
     VECTOR_SEARCH(index, summary->processes, process, process->id < id);
+    return index;
+}
+
+static ProcessSummary *process_of(Summary *summary, uint64_t id)
+{
+    size_t index = process_index(summary, id);
     if (index == summary->processes.count || summary->processes.items[index].id != id)
         VECTOR_INSERT(summary->processes, index,
                       (ProcessSummary){.id = id, .program = format_text("%s", "")});
@@ -42,19 +54,56 @@ static void follow_clone(Summary *summary, const Record *record)
                     format_text("%s", process_of(summary, parent.process)->program));
 }
 
+static void copy_text(char *text, size_t size, const Record *record)
+{
+    snprintf(text, size, "%.*s", (int)record->size, (const char *)record->data);
+}
+
+static void forget_activity(ThreadSummary *thread)
+{
+    if (thread->activity)
+        VECTOR_FREE(thread->activity->stack);
+    free(thread->activity);
+    thread->activity = NULL;
+}
+
+static void follow_activity(ThreadSummary *thread, const Record *record)
+{
+    Activity *activity = thread->activity;
+    if (record->kind == RECORD_STACK) {
+        forget_activity(thread);
+        activity = thread->activity = allocate_zeroed(sizeof *activity);
+        activity->is_cut = record->stack.is_cut;
+        copy_text(activity->java_name, sizeof activity->java_name, record);
+        thread->ended_process = record->stack.ends_process;
+    } else if (record->kind == RECORD_FRAME && activity &&
+               activity->stack.count < STACK_MAX_FRAMES) {
+        VECTOR_PUSH(activity->stack, place_from_record(record));
+    } else if (record->kind == RECORD_BLOCKER && activity && record->blocker.kind < BLOCKER_KINDS) {
+        activity->blocker = (Blocker){(BlockerKind)record->blocker.kind, record->blocker.object,
+                                      record->blocker.owner, record->blocker.is_abandoned, ""};
+        copy_text(activity->blocker.name, sizeof activity->blocker.name, record);
+    }
+}
+
 /* JVMs fault on purpose all the time; those handlers return. */
 static void follow_faults(ThreadSummary *thread, uint64_t event, const Record *record)
 {
     Fault *fault = &thread->fault;
-    if (record->kind == RECORD_FAULT && !fault->event)
-        *fault = (Fault){event, thread->id, (int)record->event.number, thread->handler_depth, ""};
-    else if (record->kind == RECORD_PLACE && fault->event == event)
-        snprintf(fault->place, sizeof fault->place, "%.*s", (int)record->size,
-                 (const char *)record->data);
-    else if (record->kind == RECORD_SIGNAL)
+    if (record->kind == RECORD_FAULT && !fault->event) {
+        *fault = (Fault){.event = event,
+                         .thread = thread->id,
+                         .signal = (int)record->event.number,
+                         .pc = record->event.pc,
+                         .depth = thread->handler_depth};
+    } else if (record->kind == RECORD_PLACE && fault->event == event) {
+        fault->address = record->value;
+        copy_text(fault->place, sizeof fault->place, record);
+    } else if (record->kind == RECORD_SIGNAL) {
         thread->handler_depth++;
-    else if (record->kind == RECORD_SIGRETURN && --thread->handler_depth == fault->depth)
+    } else if (record->kind == RECORD_SIGRETURN && --thread->handler_depth == fault->depth) {
         fault->event = 0;
+    }
 }
 
 static void follow_thread(ThreadSummary *thread, const Record *record)
@@ -64,8 +113,7 @@ static void follow_thread(ThreadSummary *thread, const Record *record)
         thread->events++;
         thread->ended = false; /* an exec can give an ended leader's id to another thread */
     } else if (record->kind == RECORD_NAME) {
-        snprintf(thread->name, sizeof thread->name, "%.*s", (int)record->size,
-                 (const char *)record->data);
+        copy_text(thread->name, sizeof thread->name, record);
     } else if (record->kind == RECORD_STUCK) {
         thread->stuck = *record;
     } else if (record->kind == RECORD_WAIT) {
@@ -99,6 +147,7 @@ static void follow(Summary *summary, uint64_t event, const Record *record)
         ThreadSummary *thread = thread_of(summary, record->thread);
         follow_thread(thread, record);
         follow_faults(thread, event, record);
+        follow_activity(thread, record);
     }
 }
 
@@ -119,10 +168,16 @@ Summary summarise(const char *path, void (*visit)(const Summary *, uint64_t even
 
 const ThreadSummary *summary_thread(const Summary *summary, uint64_t id)
 {
-    VECTOR_EACH (thread, summary->threads)
-        if (thread->id == id)
-            return thread;
-    return NULL;
+    size_t index = thread_index(summary, id);
+    bool found = index < summary->threads.count && summary->threads.items[index].id == id;
+    return found ? &summary->threads.items[index] : NULL;
+}
+
+const ProcessSummary *summary_process(const Summary *summary, uint64_t id)
+{
+    size_t index = process_index(summary, id);
+    bool found = index < summary->processes.count && summary->processes.items[index].id == id;
+    return found ? &summary->processes.items[index] : NULL;
 }
 
 const Fault *summary_first_fault(const Summary *summary)
@@ -134,8 +189,44 @@ const Fault *summary_first_fault(const Summary *summary)
     return first;
 }
 
+Stack summary_fault_stack(const Summary *summary, const Fault *fault)
+{
+    const ThreadSummary *thread = summary_thread(summary, fault->thread);
+    Stack stack = thread && thread->activity ? thread->activity->stack : (Stack){0};
+    for (size_t i = stack.count; i-- > 0;) /* a handler may have faulted in the same place */
+        if (stack.items[i].pc == fault->pc && (!i || stack.items[i - 1].kind == PLACE_SIGNAL))
+            return (Stack){.items = stack.items + i, .count = stack.count - i};
+    return (Stack){0};
+}
+
+const char *summary_thread_name(const ThreadSummary *thread)
+{
+    return thread->activity && *thread->activity->java_name ? thread->activity->java_name
+                                                            : thread->name;
+}
+
+const ThreadSummary *summary_awaited(const Summary *summary, const ThreadSummary *thread)
+{
+    return thread->activity ? summary_thread(summary, thread->activity->blocker.owner) : NULL;
+}
+
+const ThreadSummary *summary_cycle(const Summary *summary, const ThreadSummary *thread)
+{
+    const ThreadSummary *lowest = thread;
+    const ThreadSummary *member = thread;
+    for (size_t i = 0; i < summary->threads.count && (member = summary_awaited(summary, member));
+         i++) {
+        if (member == thread)
+            return lowest;
+        lowest = member->id < lowest->id ? member : lowest;
+    }
+    return NULL;
+}
+
 void summary_free(Summary *summary)
 {
+    VECTOR_EACH (thread, summary->threads)
+        forget_activity(thread);
     VECTOR_EACH (process, summary->processes)
         free(process->program);
     VECTOR_FREE(summary->processes);

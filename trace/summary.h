@@ -3,12 +3,15 @@
 #define TRACE_SUMMARY_H
 
 #include "trace/header.h"
+#include "trace/place.h"
 
 typedef struct {
     uint64_t event; /* 0 if there is none */
     uint64_t thread;
     int signal;
-    uint64_t depth; /* of handlers, when it happened */
+    uint64_t pc;
+    uint64_t address; /* as in its siginfo */
+    uint64_t depth;   /* of handlers, when it happened */
     char place[96];
 } Fault;
 
@@ -25,6 +28,8 @@ typedef struct {
     Record stuck; /* of kind RECORD_STUCK if it was there when the run hung */
     Fault fault;  /* the outermost whose handler has not returned */
     uint64_t handler_depth;
+    Activity *activity; /* when the run hung or its process crashed; else null */
+    bool ended_process; /* by that crash: it took the fatal signal, or called exit */
 } ThreadSummary;
 
 typedef struct {
@@ -51,8 +56,22 @@ typedef struct {
 Summary summarise(const char *path, void (*visit)(const Summary *, uint64_t event, const Record *));
 void summary_free(Summary *summary);
 const ThreadSummary *summary_thread(const Summary *summary, uint64_t id);
+const ProcessSummary *summary_process(const Summary *summary, uint64_t id);
 
 /* The earliest fault, in any thread, that the program did not recover from; or null. */
 const Fault *summary_first_fault(const Summary *summary);
+
+/* The stack at the fault, without its handlers. It is empty if a handler has jumped out of it, and
+ * belongs to the summary. */
+Stack summary_fault_stack(const Summary *summary, const Fault *fault);
+
+/* Java's name for it, if the trace has one. */
+const char *summary_thread_name(const ThreadSummary *thread);
+
+/* The thread that has to move before this one can, or null. */
+const ThreadSummary *summary_awaited(const Summary *summary, const ThreadSummary *thread);
+
+/* Of the cycle of waits that a thread is in, the member with the lowest id; or null. */
+const ThreadSummary *summary_cycle(const Summary *summary, const ThreadSummary *thread);
 
 #endif

@@ -2,7 +2,15 @@
  * that. The interpreter and most stubs point rbp at that word; compiled code does not. */
 #include "arch/frames.h"
 
-enum { DWARF_RBP = 6, DWARF_RSP = 7, DWARF_R13 = 13, DWARF_RIP = 16, WORD = 8 };
+enum {
+    DWARF_RAX = 0,
+    DWARF_RBX = 3,
+    DWARF_RBP = 6,
+    DWARF_RSP = 7,
+    DWARF_R13 = 13,
+    DWARF_RIP = 16,
+    WORD = 8
+};
 
 const FrameRegisterNumbers arch_frame_registers = {DWARF_RIP + 1, DWARF_RSP, DWARF_RBP, DWARF_R13};
 
@@ -83,12 +91,33 @@ size_t arch_guess_callers(FrameMemory memory, const CallFrame *frame, uint64_t s
     if (!frame->is_interrupted || (size && is_complete)) {
         unsigned left = frame->is_interrupted ? words_left_in_epilogue(memory, frame->pc) : 0;
         guesses[0] = left == 1 ? with_no_frame : left == 2 ? after_push : usual;
-        return 1;
+        guesses[1] = caller_with_saved_rbp(memory, rsp + size + WORD); /* intrinsics push a word */
+        return frame->is_interrupted ? 2 : 1;
     }
     /* C2 makes room for the whole frame before it saves rbp. */
     guesses[0] = with_no_frame;
     guesses[1] = after_push;
     guesses[2] = size ? caller_at(memory, rsp + size, rbp) : usual;
+    return 3;
+}
+
+uint64_t arch_entered_method(const CallFrame *frame)
+{
+    return frame->registers[DWARF_RBX];
+}
+
+/* The caller's stack pointer is in r13. The return address is in rax while locals are pushed,
+ * and then the frame's first words are in place. */
+size_t arch_guess_entering_callers(FrameMemory memory, const CallFrame *frame,
+                                   CallFrame guesses[FRAME_MAX_GUESSES])
+{
+    guesses[0] = guesses[1] =
+        caller_at(memory, frame->registers[DWARF_R13], frame->registers[DWARF_RBP]);
+    guesses[0].pc = word_at(memory, frame->registers[DWARF_RSP], 0);
+    guesses[1].pc = frame->registers[DWARF_RAX];
+    guesses[2] = arch_interpreter_frame(memory, frame, false).caller;
+    if (frame->registers[DWARF_RSP] == frame->registers[DWARF_RBP])
+        guesses[2].registers[DWARF_RSP] = frame->registers[DWARF_R13];
     return 3;
 }
 
@@ -119,4 +148,11 @@ uint64_t arch_leave_call_stub(FrameMemory memory, const CallFrame *frame, CallFr
     uint64_t rbp = frame->registers[DWARF_RBP];
     *caller = caller_with_saved_rbp(memory, rbp + 2 * WORD);
     return word_at(memory, rbp, WRAPPER_SLOT);
+}
+
+/* Exactly one of four colour bits is set, and the address starts just above that one. */
+uint64_t arch_uncoloured_reference(uint64_t reference)
+{
+    enum { REMAPPED_BITS = 0xf000 };
+    return reference >> __builtin_ffs((int)(reference & REMAPPED_BITS));
 }

@@ -13,6 +13,8 @@ void journal(Kernel *kernel, const Record *record)
 {
     writer_append(kernel->trace, record);
     kernel->hooks.observe(kernel->hooks.context, record);
+    if (record->kind == RECORD_HANG)
+        stacks_at_hang(kernel);
 }
 
 long emit(Kernel *kernel, const Record *effect)
@@ -123,11 +125,13 @@ void kernel_destroy(Kernel *kernel)
     VECTOR_FREE(kernel->timers);
     VECTOR_FREE(kernel->origins);
     strings_free(&kernel->complaints);
+    if (kernel->symbols)
+        symbols_destroy(kernel->symbols);
     free(kernel);
 }
 
 /* Addresses mean nothing in another run, so a fault also gets a name that does. */
-static void note_place(Kernel *kernel, const Thread *thread)
+static void note_place(Kernel *kernel, const Thread *thread, const siginfo_t *fault)
 {
     uint64_t pc = thread->registers.pc;
     const Region *region = region_at(thread->process->space, pc);
@@ -137,6 +141,7 @@ static void note_place(Kernel *kernel, const Thread *thread)
             : format_text("%s", region ? "generated code" : "unmapped memory");
     journal(kernel, &(Record){.kind = RECORD_PLACE,
                               .thread = (uint64_t)thread->id,
+                              .value = (uint64_t)fault->si_addr,
                               .data = place,
                               .size = strlen(place)});
     free(place);
@@ -155,7 +160,7 @@ void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
         task->progress = (Progress){.fd = -1};
         call_dispatch(kernel, task);
     } else if (stop->event.kind == RECORD_FAULT) {
-        note_place(kernel, thread);
+        note_place(kernel, thread, &stop->fault);
         signal_force(kernel, task, &stop->fault, stop->access);
     } else if (stop->event.kind == RECORD_ENTROPY) {
         Record entropy = {.kind = RECORD_RANDOM, .thread = (uint64_t)task->id};

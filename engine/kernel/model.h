@@ -3,6 +3,7 @@
 #define ENGINE_KERNEL_MODEL_H
 
 #include "engine/kernel/kernel.h"
+#include "engine/symbols/symbols.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -82,6 +83,8 @@ struct Task {
     uint64_t mask_to_restore;
     bool restores_mask;
     stack_t alternate_stack;
+    uint32_t
+        fault_depth; /* of handlers, inside that of its outermost fault; 0 if it has had none */
     uint64_t clear_tid;
     uint64_t robust_list;
     cpu_set_t affinity;
@@ -252,6 +255,8 @@ struct Kernel {
     uint64_t orphaned_at;
     uint64_t suspended_at; /* when the command stopped, if Reprise has yet to follow it */
     Strings complaints;
+    Symbols *symbols; /* null until something fails */
+    bool has_hung;
 };
 
 /* kernel.c */
@@ -262,6 +267,13 @@ long emit(Kernel *kernel, const Record *effect);
 /* Like notice, but says each thing once. Takes over the message. */
 void complain(Kernel *kernel, char *message);
 void random_fill(Kernel *kernel, void *bytes, size_t size);
+
+/* stacks.c: what each thread was doing when the run failed, for the trace. */
+
+void stacks_at_hang(Kernel *kernel);
+
+/* `task` is about to end its process with this wait status. Does nothing unless that is a crash. */
+void stacks_at_exit(Kernel *kernel, const Task *task, int status);
 
 /* ids.c */
 
@@ -343,10 +355,17 @@ bool signal_take(Task *task, uint64_t wanted, siginfo_t *info);
 /* Those sent to this task; with 0, to the group; with -1, all. */
 uint64_t signals_pending(const Group *group, int32_t task);
 void signals_discard(Group *group, uint64_t which);
+bool signal_dumps_core(int number);
 bool signal_is_ignored(const Group *group, int number);
 void signals_deliver(Kernel *kernel, Group *group);
 void task_set_mask(Kernel *kernel, Task *task, uint64_t mask);
 stack_t task_alternate_stack(const Task *task);
+
+/* Whether it has had a fault whose handler has not returned. */
+static inline bool task_is_faulting(const Task *task)
+{
+    return task->fault_depth && task->thread->handler_depth >= task->fault_depth;
+}
 
 static inline void attend_to(Kernel *kernel, Group *group)
 {

@@ -178,7 +178,9 @@ void group_exit(Kernel *kernel, Group *group, int status)
 
 long do_exit_group(Call *call)
 {
-    group_exit(call->kernel, call->group, W_EXITCODE((int)(call->argument[0] & 0xff), 0));
+    int status = W_EXITCODE((int)(call->argument[0] & 0xff), 0);
+    stacks_at_exit(call->kernel, call->task, status);
+    group_exit(call->kernel, call->group, status);
     return CALL_NO_RESULT;
 }
 

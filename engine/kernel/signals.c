@@ -27,6 +27,11 @@ siginfo_t signal_info(int number, int code, int32_t sender)
     return info;
 }
 
+bool signal_dumps_core(int number)
+{
+    return signal_bit(number) & DUMPING;
+}
+
 bool signal_is_ignored(const Group *group, int number)
 {
     uint64_t handler = group->actions[number].handler;
@@ -121,8 +126,9 @@ static void end_by_signal(Kernel *kernel, Task *task, const siginfo_t *info)
     Group *group = task->group;
     Process *process = group->process;
     int status = info->si_signo;
+    stacks_at_exit(kernel, task, status);
     /* Before Linux 5.16 a dump kills all that share the memory, so a vfork child makes none. */
-    if (signal_bit(info->si_signo) & DUMPING && !group->not_dumpable &&
+    if (signal_dumps_core(info->si_signo) && !group->not_dumpable &&
         process->space->tracees.count == 1) {
         VECTOR(const Registers *) threads = {0};
         VECTOR_PUSH(threads, &task->thread->registers);
@@ -193,6 +199,8 @@ void signal_force(Kernel *kernel, Task *task, const siginfo_t *info, Access acce
 {
     SignalEntry entry = {.info = *info};
     arch_describe_trap(&entry, access);
+    if (!task_is_faulting(task))
+        task->fault_depth = task->thread->handler_depth + 1;
     handle(kernel, task, &entry);
 }
 
@@ -251,6 +259,8 @@ static bool deliver(Kernel *kernel, Task *task, const PendingSignal *signal)
         task->progress.interruption = &group->actions[number];
         wait_retry(kernel, task);
     }
+    if (!task_is_faulting(task))
+        task->fault_depth = 0;
     return handle(kernel, task, &(SignalEntry){.info = signal->info});
 }
 

@@ -77,8 +77,25 @@ static InterpreterFrame interpreter_frame(const HotSpot *vm, const CallFrame *fr
     return found;
 }
 
+/* The method that the interpreter is about to build a frame for, or 0. Until it has, the frame
+ * pointer is the caller's, or whatever a compiled caller has left there. */
+static uint64_t entered_method(const HotSpot *vm, const CallFrame *frame)
+{
+    enum { LONGEST_PROLOGUE = 512 };
+    uint64_t method = frame->is_interrupted ? arch_entered_method(frame) : 0;
+    uint64_t progress = frame->pc - vm_field(vm, method, VM_METHOD_INTERPRETER_ENTRY);
+    bool is_entering = progress < LONGEST_PROLOGUE && java_is_method(vm, method) &&
+                       (!progress || interpreter_frame(vm, frame).method != method);
+    return is_entering ? method : 0;
+}
+
 static bool add_interpreted(const HotSpot *vm, const CallFrame *frame, Stack *stack)
 {
+    uint64_t entered = entered_method(vm, frame);
+    if (entered) {
+        VECTOR_PUSH(*stack, java_place(vm, PLACE_INTERPRETED, frame->pc, entered, 0));
+        return true;
+    }
     InterpreterFrame found = interpreter_frame(vm, frame);
     if (!found.method)
         return false;
@@ -179,4 +196,34 @@ void java_frame_places(const HotSpot *vm, uint64_t blob, const CallFrame *frame,
         .kind = PLACE_GENERATED, .pc = frame->pc, .offset = frame->pc - code_of(vm, blob)};
     blob_name(vm, blob, stub.name, sizeof stub.name);
     VECTOR_PUSH(*stack, stub);
+}
+
+size_t java_guess_callers(const HotSpot *vm, uint64_t blob, const CallFrame *frame,
+                          CallFrame guesses[FRAME_MAX_GUESSES], bool *is_certain)
+{
+    FrameMemory memory = peek_as_frame_memory(vm->peek);
+    *is_certain = false;
+    if (is_in_interpreter(vm, frame->pc) && entered_method(vm, frame))
+        return arch_guess_entering_callers(memory, frame, guesses);
+    if (is_in_interpreter(vm, frame->pc)) {
+        InterpreterFrame found = interpreter_frame(vm, frame);
+        guesses[0] = found.caller;
+        *is_certain = true;
+        return found.method != 0;
+    }
+    int64_t words = (int64_t)vm_field(vm, blob, VM_BLOB_FRAME_WORDS);
+    int64_t complete_from = (int64_t)vm_field(vm, blob, VM_BLOB_FRAME_COMPLETE);
+    bool is_complete =
+        complete_from >= 0 && (int64_t)(frame->pc - code_of(vm, blob)) >= complete_from;
+    *is_certain = words > 0 && !frame->is_interrupted;
+    return arch_guess_callers(memory, frame, words > 0 ? (uint64_t)words * sizeof(uint64_t) : 0,
+                              is_complete, guesses);
+}
+
+bool java_can_return_to(const HotSpot *vm, uint64_t blob, const CallFrame *frame)
+{
+    if (is_in_interpreter(vm, frame->pc)) /* it pushes return addresses that follow no call */
+        return interpreter_frame(vm, frame).method != 0;
+    return arch_follows_call(peek_as_frame_memory(vm->peek),
+                             compiled_method(vm, blob) ? original_pc(vm, blob, frame) : frame->pc);
 }

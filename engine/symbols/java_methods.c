@@ -25,12 +25,15 @@ static uint64_t pool_of(const HotSpot *vm, uint64_t method)
     return vm_field(vm, vm_field(vm, method, VM_METHOD_CONSTANT_PART), VM_METHOD_POOL);
 }
 
-/* A pool and its class point at each other. A redefined class has moved on to a new pool, while
- * its old methods may still be running. */
+/* A class and its pool point at each other, which garbage does not. */
+bool java_is_class(const HotSpot *vm, uint64_t class)
+{
+    return class && vm_field(vm, vm_field(vm, class, VM_CLASS_POOL), VM_POOL_CLASS) == class;
+}
+
 bool java_is_method(const HotSpot *vm, uint64_t method)
 {
-    uint64_t class = vm_field(vm, pool_of(vm, method), VM_POOL_CLASS);
-    return class && vm_field(vm, vm_field(vm, class, VM_CLASS_POOL), VM_POOL_CLASS) == class;
+    return java_is_class(vm, vm_field(vm, pool_of(vm, method), VM_POOL_CLASS));
 }
 
 uint64_t java_bytecode_index(const HotSpot *vm, uint64_t method, uint64_t pointer)

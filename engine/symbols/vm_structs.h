@@ -10,7 +10,6 @@
 #define VM_FACTS(X)                                                                              \
     X(GROWABLE_LENGTH, "GrowableArrayBase::_len", "GenericGrowableArray::_len")                  \
     X(GROWABLE_DATA, "GrowableArray<int>::_data")                                                \
-    X(ARRAY_LENGTH, "Array<int>::_length")                                                       \
     X(BYTE_ARRAY_DATA, "Array<u1>::_data")                                                       \
     X(SHORT_ARRAY_DATA, "Array<u2>::_data")                                                      \
     X(FLAG_TABLE, "JVMFlag::flags", "Flag::flags")                                               \
@@ -21,6 +20,7 @@
     X(SYMBOL_LENGTH, "Symbol::_length")                                                          \
     X(SYMBOL_BODY, "Symbol::_body")                                                              \
     X(METHOD_CONSTANT_PART, "Method::_constMethod")                                              \
+    X(METHOD_INTERPRETER_ENTRY, "Method::_i2i_entry")                                            \
     X(METHOD_POOL, "ConstMethod::_constants")                                                    \
     X(METHOD_NAME_INDEX, "ConstMethod::_name_index")                                             \
     X(METHOD_CODE_SIZE, "ConstMethod::_code_size")                                               \
@@ -33,6 +33,10 @@
     X(POOL_SIZEOF, "sizeof ConstantPool")                                                        \
     X(CLASS_NAME, "Klass::_name")                                                                \
     X(CLASS_SUPER, "Klass::_super")                                                              \
+    X(CLASS_LAYOUT, "Klass::_layout_helper")                                                     \
+    X(CLASS_STATE, "InstanceKlass::_init_state")                                                 \
+    X(CLASS_BEING_INITIALISED, "InstanceKlass::being_initialized")                               \
+    X(CLASS_INITIALISER, "InstanceKlass::_init_thread")                                          \
     X(CLASS_POOL, "InstanceKlass::_constants")                                                   \
     X(CLASS_SOURCE_INDEX, "InstanceKlass::_source_file_name_index")                              \
     X(CLASS_FIELD_TABLE, "InstanceKlass::_fields")                                               \
@@ -111,6 +115,9 @@
       "CompressedKlassPointers::_narrow_klass._base", "Universe::_narrow_klass._base")           \
     X(CLASS_SHIFT, "CompressedKlassPointers::_shift",                                            \
       "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift")         \
+    X(Z_LOAD_SHIFT, "ZGlobalsForVMStructs::_ZPointerLoadShift")                                  \
+    X(HAS_ZGC, "-XX:UseZGC")                                                                     \
+    X(HAS_Z_GENERATIONS, "-XX:ZGenerational")                                                    \
     X(HAS_NARROW_OOPS, "-XX:UseCompressedOops")                                                  \
     X(HAS_NARROW_CLASSES, "-XX:UseCompressedClassPointers")                                      \
     X(HAS_COMPACT_HEADERS, "-XX:UseCompactObjectHeaders")
