@@ -18,7 +18,8 @@
 #define WINDOW_DISPATCH 0x10100000
 #define WINDOW_RETURNS 0x10200000
 #define WINDOW_SITES 0x10300000
-#define WINDOW_ACCESSES 0x10400000
+#define WINDOW_FINDINGS 0x10400000
+#define WINDOW_ACCESSES 0x10410000
 #define WINDOW_FACTS 0x12400000
 #define WINDOW_STORE_FILTER 0x12410000
 #define WINDOW_ALIAS_TAGS 0x12800000
@@ -95,25 +96,47 @@ typedef struct {
     uint64_t rate;
 } ClockLine;
 
-/* A site is an instruction, or for the interpreter a bytecode, at which threads share memory. */
+/* A site is an instruction, or in an interpreter a bytecode, at which threads share memory. */
 typedef struct {
     uint64_t pc; /* 0 in an empty slot */
     uint64_t bytecode;
-    uint32_t weight;
-    uint32_t visits; /* in this run */
+    uint32_t variable; /* the same for sites that have shared one word */
+    uint32_t visits;
+    uint16_t last_visitor;
+    uint8_t streak;  /* of visits by that thread */
+    uint8_t changes; /* of visitor */
+    uint8_t findings;
+    bool is_armed;
+    uint8_t spacing; /* besides the first visits, one in 2 to the power of this stops */
 } SharingSite;
 
-enum { SITE_SLOTS = 1 << 15, MAX_SITES = SITE_SLOTS / 2 };
+enum {
+    SITE_SLOTS = 1 << 15,
+    MAX_SITES = SITE_SLOTS / 2,
+    MAX_FINDINGS = (WINDOW_ACCESSES - WINDOW_FINDINGS) / sizeof(uint16_t),
+    MAX_PLATFORM_BOUNDS = 64,
+    MAX_AWAITED = 8
+};
 
-/* What learning finds of a site: its data was only handed on, or was changed while shared. */
+/* What a survey finds of a site: its data was only handed on, or was changed while shared. */
 enum { SITE_HANDS_ON = 1, SITE_CONTENDS = 2 };
 
 typedef struct {
-    uint64_t accesses_left; /* to learn from; 0 stops at known sites instead */
+    uint64_t pc;
+    uint64_t bytecode;
+} CodePlace;
+
+typedef struct {
+    uint64_t accesses_left; /* to survey */
     uint32_t site_count;
-    uint64_t seed;
-    uint64_t chance; /* in 2^-32 for each unit of weight, that a site is armed */
+    uint32_t finding_count; /* WINDOW_FINDINGS lists the slots that the tracer should look at */
+    uint64_t random;
     uint32_t stops_left;
+    uint32_t awaited_count;
+    uint64_t awaited[MAX_AWAITED]; /* words before which threads are held: doubled, +1 if written */
+    CodePlace stopped_at;
+    CodePlace caller; /* the running thread's latest probe outside the platform */
+    uint64_t platform[MAX_PLATFORM_BOUNDS]; /* starts and ends by turns, rising */
 } Probing;
 
 static inline uint64_t site_hash(uint64_t pc, uint64_t bytecode)

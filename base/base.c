@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -52,6 +53,14 @@ static void *or_out_of_memory(void *block)
 void *allocate_zeroed(size_t size)
 {
     return or_out_of_memory(calloc(1, size ? size : 1));
+}
+
+void *allocate_shared(size_t size)
+{
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED)
+        fail("out of memory");
+    return block;
 }
 
 void *reallocate(void *block, size_t size)

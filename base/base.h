@@ -27,6 +27,8 @@ _Noreturn void fail(const char *pattern, ...) PRINTF_LIKE(1);
 long must(long result, const char *action);
 
 void *allocate_zeroed(size_t size) __attribute__((returns_nonnull));
+/* Zeroed too, and shared with the processes that are forked afterwards. It is never freed. */
+void *allocate_shared(size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *block, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
@@ -77,6 +79,20 @@ static inline uint64_t random_next(uint64_t *state)
 static inline uint64_t random_below(uint64_t *state, uint64_t bound)
 {
     return random_next(state) % bound;
+}
+
+/* From 1 up to 2^bits, with each order of magnitude as likely as the next. */
+static inline uint64_t random_magnitude(uint64_t *state, uint64_t bits)
+{
+    uint64_t bound = (uint64_t)2 << random_below(state, bits);
+    return 1 + random_below(state, bound);
+}
+
+/* The same for the same two numbers. */
+static inline uint64_t random_mix(uint64_t first, uint64_t second)
+{
+    uint64_t state = random_next(&first) ^ second;
+    return random_next(&state);
 }
 
 #endif

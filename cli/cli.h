@@ -2,7 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "base/base.h"
+#include "scheduler/scheduler.h"
 
 #include <getopt.h>
 
@@ -38,6 +38,7 @@ uint64_t parse_duration(const char *option, const char *text);
 
 /* record.c: what `record` and `hunt` share. */
 
+const Policy *parse_policy(const char *name);
 uint64_t default_seed(void);
 uint64_t default_cpus(void);
 

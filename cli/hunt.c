@@ -77,12 +77,13 @@ static uint64_t usable_cores(void)
 
 static int run_hunt(int count, char **arguments)
 {
-    enum { TIME = 256, RUNS, SEED, JOBS, SHARD, KEEP_GOING, FAIL_ON, TAP, JUNIT, JSON };
+    enum { TIME = 256, RUNS, SEED, JOBS, SHARD, POLICY, KEEP_GOING, FAIL_ON, TAP, JUNIT, JSON };
     static const struct option longs[] = {{"time", required_argument, NULL, TIME},
                                           {"runs", required_argument, NULL, RUNS},
                                           {"seed", required_argument, NULL, SEED},
                                           {"jobs", required_argument, NULL, JOBS},
                                           {"shard", required_argument, NULL, SHARD},
+                                          {"policy", required_argument, NULL, POLICY},
                                           {"keep-going", no_argument, NULL, KEEP_GOING},
                                           {"fail-on", required_argument, NULL, FAIL_ON},
                                           {"tap", required_argument, NULL, TAP},
@@ -112,6 +113,8 @@ static int run_hunt(int count, char **arguments)
             options.jobs = parse_number("--jobs", optarg, 1, MAX_JOBS);
         else if (option == SHARD)
             parse_shard(optarg, &options);
+        else if (option == POLICY)
+            options.policy = parse_policy(optarg);
         else if (option == FAIL_ON)
             options.fail_on = parse_pattern(optarg);
         else if (option == TAP || option == JUNIT)
@@ -151,6 +154,7 @@ const Command command_hunt = {
     "  --seed N       the first run's seed; random by default\n"
     "  --jobs N       runs at a time; by default one for each core\n"
     "  --shard I/N    take the Ith of N shares of the seeds\n"
+    "  --policy P     use only this one of record's policies; by default a mix\n"
     "  --keep-going   do not stop at the first failure\n"
     "  --fail-on RE   a line of output that matches this is a failure too\n"
     "  --tap FILE, --junit FILE, --json    reports for machines\n"

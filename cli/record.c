@@ -71,7 +71,7 @@ static int open_trace(void *context, const char **path)
     return fd;
 }
 
-static const Policy *parse_policy(const char *name)
+const Policy *parse_policy(const char *name)
 {
     const Policy *policy = policy_named(name);
     if (policy)
@@ -123,7 +123,7 @@ static int run_record(int count, char **arguments)
                              .seed = default_seed(),
                              .cpus = default_cpus(),
                              .open_trace = open_trace};
-    HangLimits limits = {.wakeups = NEVER, .repeats = 2, .ticks = NEVER};
+    HangLimits limits = {.wakeups = NEVER, .repeats = 2, .work = NEVER, .spinning = NEVER};
     for (int option; (option = next_option(count, arguments, "+:ho:", longs)) != -1;) {
         if (option == 'o')
             destination.given = optarg;
@@ -163,7 +163,7 @@ const Command command_record = {
     "record", run_record, "[OPTION...] -- COMMAND...", "run COMMAND and write its trace",
     "  -o TRACE       where to write; by default a new *.trace in $REPRISE_TRACE_DIR or here\n"
     "  --seed N       picks the schedule and the process ids; random by default\n"
-    "  --policy P     fair (default), random (any thread, stopping anywhere) or hold\n"
+    "  --policy P     fair (default), random, hold, pct, pos or chaos\n"
     "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
     "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
     "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"

@@ -130,7 +130,6 @@ bool snapshot_restore(Snapshot *snapshot)
     tracee_reap(snapshot->copy);
     while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
         continue;
-    lessons_collect_sites(snapshot->lessons);
     restore(&snapshot->window);
     VECTOR_EACH (memory, snapshot->shared)
         restore(memory);
@@ -141,9 +140,4 @@ bool snapshot_restore(Snapshot *snapshot)
     if (lessons_apply(snapshot->lessons))
         snapshot_save_window(snapshot);
     return true;
-}
-
-uint64_t snapshot_site_count(const Snapshot *snapshot)
-{
-    return lessons_site_count(snapshot->lessons);
 }

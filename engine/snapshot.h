@@ -2,8 +2,8 @@
  * driving a fork of the program. What a fork does not copy (the window, shared memory and file
  * offsets) is put back between runs, so runs from one snapshot must follow one another.
  *
- * A run cannot keep its translations, so it leaves lessons: what it had to translate, and where it
- * saw threads share memory. The snapshot takes them in, and later runs start with them. */
+ * A run cannot keep its translations, so it leaves lessons: what it had to translate. The snapshot
+ * takes them in, and later runs start with them. */
 #ifndef ENGINE_SNAPSHOT_H
 #define ENGINE_SNAPSHOT_H
 
@@ -24,7 +24,6 @@ bool snapshot_restore(Snapshot *snapshot);
 
 /* After a change to the snapshot's own translations, so that later runs start with it. */
 void snapshot_save_window(Snapshot *snapshot);
-uint64_t snapshot_site_count(const Snapshot *snapshot);
 
 /* lessons.c. In a run: */
 
@@ -34,18 +33,12 @@ enum { LESSON_GUARD = ENTRY_KINDS };
 void lessons_note_code(Lessons *lessons, uint64_t pc, unsigned kind);
 void lessons_note_file(Lessons *lessons, const MappedFile *changed);
 
-/* Makes this a learning run; or one that stops at about `armed` sites, picked by the seed. */
-void lessons_seek_sites(Engine *engine);
-void lessons_arm_sites(Engine *engine, uint64_t seed, uint64_t armed);
-
 /* In the snapshot's process: */
 
 Lessons *lessons_create(Space *space);
-void lessons_collect_sites(Lessons *lessons);
 
 /* Returns whether the window has changed. */
 bool lessons_apply(Lessons *lessons);
 bool lessons_spoiled(const Lessons *lessons);
-uint64_t lessons_site_count(const Lessons *lessons);
 
 #endif

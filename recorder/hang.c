@@ -24,29 +24,31 @@ typedef struct {
 
 struct HangWatch {
     const Engine *engine;
-    HangLimits limits;
+    const HangLimits *limits;
     HangLimits used;
     VECTOR(WatchedThread) threads; /* sorted by id */
     uint64_t progress_count;
     uint64_t progress_at;
     uint64_t wakeups; /* since then */
     uint64_t busy_ticks;
-    uint64_t ticks;
+    uint64_t work;
+    Spins spins;
+    uint64_t spinning; /* work, less a multiple of what was not spinning */
     bool hung;
     uint64_t hung_at;
-    uint64_t hung_at_ticks;
+    uint64_t hung_at_work;
 };
 
 HangWatch *hang_watch_create(const Engine *engine, const HangLimits *limits)
 {
     HangWatch *watch = allocate_zeroed(sizeof *watch);
-    *watch = (HangWatch){.engine = engine, .limits = *limits, .progress_at = engine_now(engine)};
+    *watch = (HangWatch){.engine = engine, .limits = limits, .progress_at = engine_now(engine)};
     return watch;
 }
 
-void hang_set_limits(HangWatch *watch, const HangLimits *limits)
+uint64_t hang_work_done(const HangWatch *watch)
 {
-    watch->limits = *limits;
+    return watch->work;
 }
 
 static size_t thread_index(const HangWatch *watch, uint64_t id)
@@ -106,13 +108,24 @@ static bool note_wake(HangWatch *watch, const Thread *thread, const Record *reco
     return has_input;
 }
 
-void hang_observe(HangWatch *watch, const Record *record)
+/* A spin comes to a new state now and then: when its code is compiled, or a slot is taken. */
+static void note_spinning(HangWatch *watch, const Record *event)
 {
-    const Thread *thread = engine_thread(watch->engine, record->thread);
+    enum { NEW_STATE_WEIGHT = 8 };
+    if (spins_repeat(&watch->spins, event))
+        watch->spinning += work_of(event);
+    else
+        watch->spinning -= smaller(watch->spinning, work_of(event) * NEW_STATE_WEIGHT);
+}
+
+void hang_observe(HangWatch *watch, const Record *record, const Thread *thread)
+{
     bool is_programs = thread && thread->role == ROLE_NONE;
     bool moves_on = record->kind == RECORD_CLONE || record->kind == RECORD_EXEC;
     if (record_is_event(record->kind)) {
-        watch->ticks += record->event.ticks;
+        watch->work += work_of(record);
+        if (is_programs)
+            note_spinning(watch, record);
         watch->busy_ticks += is_programs ? record->event.ticks : 0;
         moves_on = watch->busy_ticks > BUSY_TICKS;
     } else if (record->kind == RECORD_WAIT && thread) {
@@ -130,7 +143,8 @@ void hang_observe(HangWatch *watch, const Record *record)
 
 bool hang_is_suspected(const HangWatch *watch)
 {
-    return watch->hung || watch->ticks > watch->limits.ticks / 2;
+    return watch->hung || watch->work > watch->limits->work / 2 ||
+           watch->spinning > watch->limits->spinning / 2;
 }
 
 /* HANG_KINDS while some thread still has a deadline to look forward to. */
@@ -142,11 +156,22 @@ static HangKind kind_of_stall(HangWatch *watch)
         uint64_t timeout = entry->wait.wait.timeout;
         if ((*thread)->role != ROLE_NONE || !timeout || timeout >= AS_GOOD_AS_FOREVER)
             continue;
-        if (entry->timeouts < watch->limits.repeats)
+        if (entry->timeouts < watch->limits->repeats)
             return HANG_KINDS;
         kind = HANG_STALL;
     }
     return kind;
+}
+
+static bool awaits_deadline(const HangWatch *watch, const Kernel *kernel)
+{
+    VECTOR_EACH (entry, watch->threads) {
+        const Thread *thread = engine_thread(watch->engine, entry->id);
+        uint64_t timeout = entry->wait.wait.kind ? entry->wait.wait.timeout : 0;
+        if (thread && thread->role == ROLE_NONE && timeout && timeout < AS_GOOD_AS_FOREVER)
+            return true;
+    }
+    return kernel_has_alarm(kernel);
 }
 
 static void signal_processes(const HangWatch *watch, Kernel *kernel, int number, bool only_jvms)
@@ -169,7 +194,7 @@ static void declare(HangWatch *watch, Kernel *kernel, HangKind kind)
     uint64_t now = engine_now(watch->engine);
     watch->hung = true;
     watch->hung_at = now;
-    watch->hung_at_ticks = watch->ticks;
+    watch->hung_at_work = watch->work;
     journal(kernel, &(Record){.kind = RECORD_HANG, .hang = {kind, now - watch->progress_at}});
     VECTOR_EACH (thread, watch->engine->threads) {
         const WatchedThread *entry = watched(watch, (uint64_t)(*thread)->id);
@@ -187,20 +212,21 @@ uint64_t hang_review(HangWatch *watch, Kernel *kernel, bool idle)
 {
     uint64_t now = engine_now(watch->engine);
     if (watch->hung) {
-        if (now - watch->hung_at < DUMP_TIME && watch->ticks - watch->hung_at_ticks < DUMP_TICKS)
+        if (now - watch->hung_at < DUMP_TIME && watch->work - watch->hung_at_work < DUMP_TICKS)
             return watch->hung_at + DUMP_TIME - now;
         signal_processes(watch, kernel, SIGKILL, false);
         return 0;
     }
-    if (watch->ticks > watch->limits.ticks)
+    if (watch->work > watch->limits->work ||
+        (watch->spinning > watch->limits->spinning && !awaits_deadline(watch, kernel)))
         declare(watch, kernel, HANG_LIVELOCK);
     if (!idle || watch->hung)
         return 0;
     watch->busy_ticks = 0;
     uint64_t quiet = now - watch->progress_at;
     watch->used.time = larger(watch->used.time, quiet);
-    if (quiet < watch->limits.time && watch->wakeups < watch->limits.wakeups)
-        return watch->limits.time - quiet;
+    if (quiet < watch->limits->time && watch->wakeups < watch->limits->wakeups)
+        return watch->limits->time - quiet;
     HangKind kind = kernel_has_alarm(kernel) ? HANG_KINDS : kind_of_stall(watch);
     if (kind == HANG_KINDS)
         return NEVER;
@@ -212,7 +238,7 @@ bool hang_watch_finish(HangWatch *watch, HangLimits *used)
 {
     bool hung = watch->hung;
     *used = watch->used;
-    used->ticks = watch->ticks;
+    used->work = watch->work;
     VECTOR_FREE(watch->threads);
     free(watch);
     return hung;

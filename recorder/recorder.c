@@ -2,13 +2,11 @@
  * model says what each stop leads to. */
 #include "recorder/recorder.h"
 
-#include "engine/kernel/kernel.h"
-#include "recorder/starts.h"
+#include "engine/snapshot.h"
 
 #include <unistd.h>
 
 enum {
-    STOP_COST_TICKS = 2000,   /* so that a thread that only makes calls has an end to its turn */
     SHORTEST_RUN_TICKS = 2000 /* so that a fast timer cannot leave the program no time at all */
 };
 
@@ -19,43 +17,71 @@ struct Recorder {
     Kernel *kernel;
     TraceWriter *trace;
     Scheduler scheduler;
-    Turn turn; /* what is left of it; no thread between turns */
-    Readiness turn_ended;
+    Turn turn;          /* what is left of it; no thread between turns */
+    Candidate returner; /* its thread, as it goes back to the scheduler */
+    uint64_t goal_ticks;
+    Spins spins;
     int status;
     HangWatch *watch; /* null if hangs are not looked for */
+    Prober *prober;   /* null if sites are not */
     Snapshot *snapshot;
     Starts starts;
+    bool has_branched;
+    int32_t branch_process;
+    uint64_t work_at_branch;
 };
+
+static void add_candidate(Recorder *recorder, Candidate candidate)
+{
+    const Thread *thread = engine_thread(recorder->engine, (uint64_t)candidate.thread);
+    candidate.is_compiler = thread && thread->role == ROLE_COMPILER;
+    scheduler_add(&recorder->scheduler, candidate, engine_now(recorder->engine));
+}
 
 static void on_ready(void *context, int32_t thread, bool timed_out)
 {
     Recorder *recorder = context;
-    scheduler_add(&recorder->scheduler, thread, timed_out ? READY_TIMED_OUT : READY_WOKEN,
-                  engine_now(recorder->engine));
+    add_candidate(recorder, (Candidate){.thread = thread,
+                                        .readiness = timed_out ? READY_TIMED_OUT : READY_WOKEN});
+    if (recorder->turn.ends_at_wake)
+        recorder->turn.ticks = 0;
 }
 
 static uint64_t on_sampler(void *context, uint64_t interval)
 {
-    Scheduler *scheduler = &((Recorder *)context)->scheduler;
-    return scheduler->policy->delay_sampler(scheduler, interval);
+    return scheduler_delay_sampler(&((Recorder *)context)->scheduler, interval);
 }
 
 static void on_record(void *context, const Record *record)
 {
     Recorder *recorder = context;
-    starts_observe(&recorder->starts, recorder->engine, record);
-    if (recorder->watch)
-        hang_observe(recorder->watch, record);
+    if (recorder->prober)
+        prober_observe(recorder->prober, record);
+    if (!recorder->watch)
+        return;
+    const Thread *thread = engine_thread(recorder->engine, record->thread);
+    starts_observe(&recorder->starts, record, thread ? thread->role : ROLE_NONE);
+    hang_observe(recorder->watch, record, thread);
+}
+
+static void on_claim(void *context, const char *name)
+{
+    const RecordOptions *options = ((Recorder *)context)->options;
+    options->search.claim(options->context, name);
 }
 
 /* Returns how long the kernel may let time pass before we must look again. */
 static uint64_t look_for_hang(Recorder *recorder)
 {
+    Scheduler *scheduler = &recorder->scheduler;
     if (!recorder->watch)
         return NEVER;
-    if (hang_is_suspected(recorder->watch))
-        recorder->scheduler.policy = &policy_fair;
-    bool idle = !recorder->scheduler.ready.count && !recorder->scheduler.holds.count;
+    if (hang_is_suspected(recorder->watch) && scheduler->policy != &policy_fair) {
+        scheduler_restart(scheduler, &policy_fair, scheduler->random);
+        if (recorder->prober)
+            prober_end(recorder->prober);
+    }
+    bool idle = !scheduler->ready.count && !scheduler->holds.count;
     uint64_t patience = hang_review(recorder->watch, recorder->kernel, idle);
     return idle ? patience : NEVER;
 }
@@ -71,19 +97,15 @@ static Thread *thread_to_run(Recorder *recorder)
         kernel_hasten_sample(recorder->kernel, thread);
     kernel_poll(recorder->kernel);
     if (thread) /* behind those that its turn has woken */
-        scheduler_add(&recorder->scheduler, turn->thread, recorder->turn_ended,
-                      engine_now(recorder->engine));
+        add_candidate(recorder, recorder->returner);
     for (thread = NULL; !thread && !kernel_finished(recorder->kernel, &recorder->status);) {
         uint64_t patience = look_for_hang(recorder);
-        uint64_t now = engine_now(recorder->engine);
-        if (scheduler_next(&recorder->scheduler, turn, now))
+        if (scheduler_next(&recorder->scheduler, turn, engine_now(recorder->engine)))
             thread = kernel_claim(recorder->kernel, turn->thread);
         else
             kernel_idle(recorder->kernel,
-                        smaller(patience, scheduler_patience(&recorder->scheduler, now)));
+                        smaller(patience, scheduler_patience(&recorder->scheduler)));
     }
-    if (thread && thread->role == ROLE_COMPILER)
-        turn->ticks *= recorder->scheduler.policy->compiler_share;
     return thread;
 }
 
@@ -94,13 +116,37 @@ static bool next_goal(EventSource *source, Goal *goal)
     if (!thread)
         return false;
     const Turn *turn = &recorder->turn;
+    const Scheduler *scheduler = &recorder->scheduler;
     uint64_t until_due =
         larger(kernel_ticks_until_due(recorder->kernel, thread), SHORTEST_RUN_TICKS);
     *goal = (Goal){.thread = thread,
                    .ticks = thread->ticks + smaller(turn->ticks, until_due),
                    .instructions = turn->instructions,
-                   .hints = recorder->scheduler.ready.count ? turn->hints : 0};
+                   .hints = scheduler->ready.count || scheduler->holds.count ? turn->hints : 0};
+    recorder->goal_ticks = goal->ticks;
+    if (recorder->prober)
+        prober_before_run(recorder->prober, thread, scheduler);
     return true;
+}
+
+static Readiness readiness_after(Recorder *recorder, const Thread *thread, const Stop *stop)
+{
+    if (stop->at_site)
+        return READY_AT_SITE;
+    if (stop->event.kind != RECORD_PREEMPT)
+        return READY_AFTER_CALL;
+    bool gave_way = thread->ticks < recorder->goal_ticks;
+    return spins_repeat(&recorder->spins, &stop->event) || gave_way ? READY_SPINNING
+                                                                    : READY_PREEMPTED;
+}
+
+static void reach_branch(Recorder *recorder, int32_t process)
+{
+    const RecordOptions *options = recorder->options;
+    recorder->has_branched = true;
+    recorder->branch_process = process;
+    recorder->work_at_branch = hang_work_done(recorder->watch);
+    options->search.at_branch(options->context, recorder);
 }
 
 static void stopped(EventSource *source, Thread *thread, const Stop *stop)
@@ -109,54 +155,62 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
     Turn *turn = &recorder->turn;
     bool ends =
         stop->event.kind == RECORD_PREEMPT || stop->at_site || (turn->calls && !--turn->calls);
-    turn->ticks -=
-        ends ? turn->ticks : smaller(turn->ticks, stop->event.event.ticks + STOP_COST_TICKS);
-    recorder->turn_ended = stop->at_site ? READY_AT_SITE : READY_PREEMPTED;
-    uint64_t started = recorder->starts.by_program.count;
+    turn->ticks -= ends ? turn->ticks : smaller(turn->ticks, work_of(&stop->event));
+    recorder->returner =
+        (Candidate){.thread = thread->id, .readiness = readiness_after(recorder, thread, stop)};
+    if (recorder->prober)
+        recorder->returner.visit = prober_after_run(recorder->prober, thread, stop);
+    int32_t process = thread->process->id;
     kernel_handle_stop(recorder->kernel, thread, stop);
-    const RecordOptions *options = recorder->options;
-    if (options->branch && started < options->branch_after &&
-        recorder->starts.by_program.count == options->branch_after &&
-        kernel_can_branch(recorder->kernel))
-        options->branch(options->context, recorder);
+    uint64_t branch_after = recorder->options->search.branch_after;
+    if (branch_after && !recorder->has_branched &&
+        recorder->starts.by_program.count >= branch_after)
+        reach_branch(recorder, process);
 }
 
-pid_t recorder_branch(Recorder *recorder, const Branch *branch)
+void recorder_change_course(Recorder *recorder, const Course *course)
 {
+    const char *policy = course->policy->name;
+    journal(recorder->kernel, &(Record){.kind = RECORD_BRANCH,
+                                        .value = course->seed,
+                                        .data = policy,
+                                        .size = strlen(policy)});
+    kernel_reseed(recorder->kernel, course->seed);
+    scheduler_restart(&recorder->scheduler, course->policy, course->seed);
+    recorder->turn.ticks = 0;
+    if (course->policy->site_bits)
+        prober_begin(recorder->prober,
+                     engine_process(recorder->engine, (uint64_t)recorder->branch_process),
+                     course->seed, course->policy->site_bits, course->survey);
+}
+
+bool recorder_can_fork(Recorder *recorder)
+{
+    return kernel_can_branch(recorder->kernel);
+}
+
+pid_t recorder_fork(Recorder *recorder)
+{
+    bool has_new_probes = prober_prepare(recorder->prober, recorder->engine->processes.items[0]);
     if (!recorder->snapshot) {
         writer_flush(recorder->trace);
         writer_drain(recorder->trace);
         recorder->snapshot = snapshot_take(recorder->engine);
+    } else if (has_new_probes) {
+        snapshot_save_window(recorder->snapshot);
     }
     pid_t run = snapshot_fork(recorder->snapshot);
-    if (run)
-        return run;
-    const char *policy = branch->policy->name;
-    writer_resume(recorder->trace);
-    writer_append(recorder->trace, &(Record){.kind = RECORD_BRANCH,
-                                             .value = branch->seed,
-                                             .data = policy,
-                                             .size = strlen(policy)});
-    kernel_branch(recorder->kernel, branch->seed);
-    scheduler_restart(&recorder->scheduler, branch->policy, branch->seed);
-    recorder->turn.ticks = 0;
-    hang_set_limits(recorder->watch, &branch->hang_limits);
-    if (branch->seeks_sites)
-        lessons_seek_sites(recorder->engine);
-    else
-        lessons_arm_sites(recorder->engine, branch->seed, branch->armed_sites);
-    return 0;
+    if (!run) {
+        writer_resume(recorder->trace);
+        kernel_branch(recorder->kernel);
+    }
+    return run;
 }
 
 bool recorder_rewind(Recorder *recorder)
 {
     writer_rewind(recorder->trace);
     return snapshot_restore(recorder->snapshot);
-}
-
-uint64_t recorder_site_count(const Recorder *recorder)
-{
-    return snapshot_site_count(recorder->snapshot);
 }
 
 static Strings copy_strings(char *const *strings)
@@ -201,28 +255,39 @@ RecordResult record_command(const RecordOptions *options)
     header_write(&header, trace);
     Engine *engine = engine_create(&header, &first);
 
-    Recorder recorder = {.source = {next_goal, stopped},
-                         .options = options,
-                         .engine = engine,
-                         .trace = trace,
-                         .turn_ended = READY_PREEMPTED,
-                         .scheduler = scheduler_create(options->policy, options->seed)};
+    Recorder recorder = {
+        .source = {next_goal, stopped}, .options = options, .engine = engine, .trace = trace};
+    const SearchOptions *search = &options->search;
+    uint64_t site_bits = options->policy->site_bits;
+    SiteBook *own_book = site_bits && !search->book ? allocate_zeroed(sizeof *own_book) : NULL;
+    SiteBook *book = recorder.scheduler.book = own_book ? own_book : search->book;
+    scheduler_restart(&recorder.scheduler, options->policy, options->seed);
+    if (book)
+        recorder.prober = prober_create(engine, book);
+    if (site_bits)
+        prober_begin(recorder.prober, NULL, options->seed, site_bits,
+                     (Survey){book->count ? NEVER : 0, 1 << ROLE_NONE});
     if (options->hang_limits)
         recorder.watch = hang_watch_create(engine, options->hang_limits);
-    recorder.kernel = kernel_start(engine, trace, &header, &inheritance,
-                                   (KernelHooks){&recorder, on_ready, on_sampler, on_record});
+    recorder.kernel = kernel_start(
+        engine, trace, &header, &inheritance,
+        (KernelHooks){&recorder, on_ready, on_sampler, on_record, search->claim ? on_claim : NULL});
     engine_run(engine, &recorder.source);
     writer_append(trace, &(Record){.kind = RECORD_END, .value = (uint32_t)recorder.status});
     writer_close(trace);
 
     RecordResult result = {.exit_status = exit_status_of(recorder.status),
-                           .first_own_start = starts_finish(&recorder.starts)};
+                           .phases = starts_finish(&recorder.starts),
+                           .work_at_branch = recorder.work_at_branch};
     result.hung = recorder.watch && hang_watch_finish(recorder.watch, &result.needed);
     if (result.hung)
         result.exit_status = EXIT_HUNG;
     kernel_destroy(recorder.kernel);
     engine_destroy(engine);
     scheduler_free(&recorder.scheduler);
+    if (recorder.prober)
+        prober_destroy(recorder.prober);
+    free(own_book);
     header_free(&header);
     return result;
 }

@@ -2,11 +2,24 @@
 #ifndef RECORDER_RECORDER_H
 #define RECORDER_RECORDER_H
 
-#include "engine/snapshot.h"
+#include "recorder/guide.h"
 #include "recorder/hang.h"
-#include "scheduler/scheduler.h"
+#include "recorder/prober.h"
+#include "recorder/starts.h"
 
 typedef struct Recorder Recorder;
+
+/* What a run that is one of a search's has besides. */
+typedef struct {
+    SiteBook *book;
+    const Guide *guide; /* to follow at first; may be null */
+    uint64_t job;
+    /* Called when the program has made this many starts, or the guide has taken this many steps. It
+     * may begin runs with recorder_fork, and returns only in them; or change this run's course. */
+    void (*at_branch)(void *context, Recorder *recorder);
+    uint64_t branch_after; /* 0 for never */
+    void (*claim)(void *context, const char *name);
+} SearchOptions;
 
 typedef struct {
     char *const *command;
@@ -14,38 +27,39 @@ typedef struct {
     uint64_t seed;
     uint64_t cpus;
     bool virtual_clock;
-    const HangLimits *hang_limits; /* null never calls a run hung */
+    const HangLimits *hang_limits; /* read as the run goes; null never calls it hung */
     /* Called once the command has started, so that a bad command costs no existing file.
      * Returns a descriptor to write to, and sets its path. */
     int (*open_trace)(void *context, const char **path);
-    /* If not null, called when the program has made its `branch_after`th start (starts.h), if runs
-     * can start from there. It returns only in a run that it has begun with recorder_branch. */
-    void (*branch)(void *context, Recorder *recorder);
-    uint64_t branch_after;
     void *context;
+    SearchOptions search;
 } RecordOptions;
 
 typedef struct {
     int error; /* exec's, if the command did not start */
     int exit_status;
     bool hung;
-    uint64_t first_own_start; /* as `branch_after` counts: the first that is not the JVM's, or 0 */
-    HangLimits needed;        /* the least under which this run would not have been called hung */
+    Phases phases;
+    HangLimits needed;       /* the least under which this run would not have been called hung */
+    uint64_t work_at_branch; /* as `needed` counts it */
 } RecordResult;
 
 RecordResult record_command(const RecordOptions *options);
 
+/* How a run goes on from its branch. */
 typedef struct {
     const Policy *policy;
     uint64_t seed;
-    HangLimits hang_limits;
-    bool seeks_sites;
-    uint64_t armed_sites;
-} Branch;
+    Survey survey;
+} Course;
+
+void recorder_change_course(Recorder *recorder, const Course *course);
+
+/* Whether runs can start from a snapshot of this one, as it is now. */
+bool recorder_can_fork(Recorder *recorder);
 
 /* Like fork: returns 0 in the new run. Wait for it, then rewind; false if there can be no more. */
-pid_t recorder_branch(Recorder *recorder, const Branch *branch);
+pid_t recorder_fork(Recorder *recorder);
 bool recorder_rewind(Recorder *recorder);
-uint64_t recorder_site_count(const Recorder *recorder);
 
 #endif

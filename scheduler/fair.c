@@ -1,6 +1,6 @@
 /* Round robin, as near to an ordinary kernel as one core allows. The seed varies each turn's
  * length, so that different seeds give different interleavings. */
-#include "scheduler/scheduler.h"
+#include "scheduler/policy.h"
 
 enum {
     MEAN_TURN_TICKS = 400000, /* one to two milliseconds: a switch then costs under 1% */
@@ -9,10 +9,12 @@ enum {
 
 /* A thread whose timer expired goes to the front, which keeps samplers and watchdogs on time.
  * Now and then it queues like the rest, or a few short sleepers could starve everyone else. */
-static size_t place(Scheduler *scheduler, Readiness readiness)
+static void admit(Scheduler *scheduler, Candidate candidate)
 {
-    bool overtakes = readiness == READY_TIMED_OUT && random_below(&scheduler->random, 4) != 0;
-    return overtakes ? 0 : scheduler->ready.count;
+    if (candidate.readiness == READY_TIMED_OUT && random_below(&scheduler->random, 4) != 0)
+        VECTOR_INSERT(scheduler->ready, 0, candidate);
+    else
+        enqueue(scheduler, candidate);
 }
 
 static size_t choose(Scheduler *scheduler, Turn *turn)
@@ -22,18 +24,10 @@ static size_t choose(Scheduler *scheduler, Turn *turn)
     return 0;
 }
 
-static uint64_t delay_sampler(Scheduler *scheduler, uint64_t interval)
-{
-    (void)scheduler;
-    (void)interval;
-    return 0;
-}
-
 /* Compilers are made of short calls, which suffer most from translation. With an equal share they
  * would fall behind, and the program would spend its run in code that natively it soon leaves. */
 const Policy policy_fair = {.name = "fair",
                             .summary = "round robin, with turns of a millisecond or two",
-                            .place = place,
+                            .admit = admit,
                             .choose = choose,
-                            .delay_sampler = delay_sampler,
                             .compiler_share = 3};

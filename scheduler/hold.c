@@ -1,65 +1,67 @@
-/* Lets threads run long, but holds one back where a race could be, while the others go on: always
- * at a site where threads share memory, and now and then when it starts, wakes or is preempted. How
- * often is drawn once a run, so that some runs make few holds and others many. */
-#include "scheduler/scheduler.h"
+/* Holds a thread back where a race could be, while the others go on: always at a site, and now and
+ * then when it starts, wakes or is preempted.
+ *
+ * A thread that is held before an access may await a partner: another that comes to a conflicting
+ * access of the same word. The two are then let through in an order that has not been tried. */
+#include "scheduler/policy.h"
 
-enum {
-    LONG_TURN_TICKS = 200000,
-    SHORT_TURN_BITS = 17,
-    MAX_INSTRUCTIONS = 32,
-    HINTS_PER_TURN = 4,
-    CALL_BITS = 4,
-    /* Up to 262 ms: past most timeouts that race, short of those that only guard against hangs. */
-    HOLD_BITS = 12
-};
+enum { FOLLOWING_TURN_BITS = 2 };
 
-#define HOLD_UNIT (64 * MICROSECOND)
-
-enum { TRAIT_SHORT_TURNS, TRAIT_CALLS, TRAIT_SAMPLES, TRAIT_HOLDS /* one for each readiness */ };
-
-/* True once in 2 to 256 times, by three bits of the run's temper. */
-static bool happens(Scheduler *scheduler, unsigned trait)
+static Hold *partner_of(Scheduler *scheduler, const Visit *visit)
 {
-    return random_below(&scheduler->random, (uint64_t)2 << (scheduler->temper >> trait * 3 & 7)) ==
-           0;
+    VECTOR_EACH (hold, scheduler->holds)
+        if (hold->awaits_partner && visits_conflict(&hold->candidate.visit, visit))
+            return hold;
+    return NULL;
 }
 
-static size_t place(Scheduler *scheduler, Readiness readiness)
+static void meet(Scheduler *scheduler, Hold *held, Candidate arrival)
 {
-    (void)readiness;
-    return scheduler->ready.count;
+    bool arrival_has_led =
+        sites_have_tried(scheduler->book, &arrival.visit, &held->candidate.visit);
+    bool held_has_led = sites_have_tried(scheduler->book, &held->candidate.visit, &arrival.visit);
+    /* The held thread came first, so it is the one that ordinary runs let go first. */
+    uint64_t odds = arrival_has_led && !held_has_led ? 2 : 8;
+    Candidate leader = arrival;
+    if (random_below(&scheduler->random, odds) == 0) {
+        leader = held->candidate;
+        held->candidate = arrival;
+    }
+    held->awaits_partner = false;
+    held->turns_left = random_magnitude(&scheduler->random, FOLLOWING_TURN_BITS);
+    leader.priority = 1;
+    enqueue(scheduler, leader);
+}
+
+static void admit(Scheduler *scheduler, Candidate candidate)
+{
+    Hold *partner = partner_of(scheduler, &candidate.visit);
+    candidate.priority = 0;
+    if (partner)
+        meet(scheduler, partner, candidate);
+    else if (candidate.readiness == READY_AT_SITE)
+        hold_back(scheduler, candidate)->awaits_partner =
+            candidate.visit.word &&
+            random_below(&scheduler->random, 7) < temper_of(scheduler, TRAIT_PARTNERS);
+    else if (happens(scheduler, TRAIT_READINESS + candidate.readiness))
+        hold_back(scheduler, candidate);
+    else
+        enqueue(scheduler, candidate);
 }
 
 static size_t choose(Scheduler *scheduler, Turn *turn)
 {
-    uint64_t *random = &scheduler->random;
-    bool is_short = happens(scheduler, TRAIT_SHORT_TURNS);
-    turn->ticks = is_short ? random_magnitude(random, SHORT_TURN_BITS)
-                           : LONG_TURN_TICKS / 2 + random_below(random, LONG_TURN_TICKS);
-    turn->instructions = random_below(random, MAX_INSTRUCTIONS);
-    turn->hints = HINTS_PER_TURN;
-    turn->calls =
-        happens(scheduler, TRAIT_CALLS) ? (uint32_t)random_magnitude(random, CALL_BITS) : 0;
-    turn->ends_in_sample = happens(scheduler, TRAIT_SAMPLES);
-    return random_below(random, scheduler->ready.count);
-}
-
-static uint64_t hold(Scheduler *scheduler, Readiness readiness)
-{
-    bool holds = readiness == READY_AT_SITE || happens(scheduler, TRAIT_HOLDS + readiness);
-    return holds ? random_magnitude(&scheduler->random, HOLD_BITS) * HOLD_UNIT : 0;
-}
-
-static uint64_t delay_sampler(Scheduler *scheduler, uint64_t interval)
-{
-    return policy_random.delay_sampler(scheduler, interval);
+    draw_turn(scheduler, turn);
+    for (size_t i = 0; i < scheduler->ready.count; i++)
+        if (scheduler->ready.items[i].priority)
+            return i;
+    return random_below(&scheduler->random, scheduler->ready.count);
 }
 
 const Policy policy_hold = {.name = "hold",
-                            .summary =
-                                "long turns; now and then a thread is held while the others run",
-                            .place = place,
+                            .summary = "holds a thread at a site until another gets there",
+                            .admit = admit,
                             .choose = choose,
-                            .delay_sampler = delay_sampler,
+                            .moves_samplers = true,
                             .compiler_share = 1,
-                            .hold = hold};
+                            .site_bits = 6};

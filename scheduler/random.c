@@ -1,14 +1,8 @@
 /* Any ready thread, for a turn whose order of magnitude is random too, ending between any two
- * instructions. Sampler interrupts come late by a random part of their interval. */
-#include "scheduler/scheduler.h"
+ * instructions. */
+#include "scheduler/policy.h"
 
 enum { SHORTEST_TURN_BITS = 4, LONGEST_TURN_BITS = 19, MAX_INSTRUCTIONS = 24, MAX_HINTS = 16 };
-
-static size_t place(Scheduler *scheduler, Readiness readiness)
-{
-    (void)readiness;
-    return scheduler->ready.count;
-}
 
 static size_t choose(Scheduler *scheduler, Turn *turn)
 {
@@ -21,15 +15,10 @@ static size_t choose(Scheduler *scheduler, Turn *turn)
     return random_below(random, scheduler->ready.count);
 }
 
-static uint64_t delay_sampler(Scheduler *scheduler, uint64_t interval)
-{
-    return random_below(&scheduler->random, smaller(interval, 10 * MILLISECOND) / 2 + 1);
-}
-
 const Policy policy_random = {.name = "random",
                               .summary =
                                   "any thread, for 1 to 500,000 ticks, ending at any instruction",
-                              .place = place,
+                              .admit = enqueue,
                               .choose = choose,
-                              .delay_sampler = delay_sampler,
+                              .moves_samplers = true,
                               .compiler_share = 1};

@@ -1,9 +1,14 @@
-/* The queue of ready threads that all policies share, and the list of policies. */
-#include "scheduler/scheduler.h"
+/* The queue of ready threads and the holds, which all policies share; and the list of policies. */
+#include "scheduler/policy.h"
 
 #include <strings.h>
 
-const Policy *const policies[] = {&policy_fair, &policy_random, &policy_hold, NULL};
+/* Delays can take a quarter of any stretch of time, and half a second more. A timeout that only
+ * guards against hangs is longer than that, so it does not go off in a correct program. */
+#define FULL_CREDIT (400 * MILLISECOND)
+
+const Policy *const policies[] = {&policy_fair, &policy_random, &policy_hold, &policy_pct,
+                                  &policy_pos,  &policy_chaos,  NULL};
 
 const Policy *policy_named(const char *name)
 {
@@ -13,68 +18,94 @@ const Policy *policy_named(const char *name)
     return NULL;
 }
 
-uint64_t random_magnitude(uint64_t *random, uint64_t bits)
-{
-    return 1 + random_below(random, (uint64_t)2 << random_below(random, bits));
-}
-
 void scheduler_restart(Scheduler *scheduler, const Policy *policy, uint64_t seed)
 {
     scheduler->policy = policy;
     scheduler->random = seed;
     scheduler->temper = random_next(&scheduler->random);
-}
-
-Scheduler scheduler_create(const Policy *policy, uint64_t seed)
-{
-    Scheduler scheduler = {0};
-    scheduler_restart(&scheduler, policy, seed);
-    return scheduler;
-}
-
-void scheduler_add(Scheduler *scheduler, int32_t thread, Readiness readiness, uint64_t now)
-{
-    enum { LONGEST_HOLD_TURN_BITS = 9 };
-    uint64_t length = scheduler->policy->hold ? scheduler->policy->hold(scheduler, readiness) : 0;
-    if (length)
-        VECTOR_PUSH(scheduler->holds,
-                    (Hold){thread, now + length,
-                           1 + random_magnitude(&scheduler->random, LONGEST_HOLD_TURN_BITS)});
-    else
-        VECTOR_INSERT(scheduler->ready, scheduler->policy->place(scheduler, readiness), thread);
-}
-
-uint64_t scheduler_patience(const Scheduler *scheduler, uint64_t now)
-{
-    uint64_t patience = NEVER;
+    scheduler->ranking = random_next(&scheduler->random);
+    scheduler->credit = FULL_CREDIT;
+    scheduler->paused_until = 0;
     VECTOR_EACH (hold, scheduler->holds)
-        patience = smaller(patience, hold->until - smaller(hold->until, now));
-    return patience;
+        enqueue(scheduler, hold->candidate);
+    scheduler->holds.count = 0;
+    size_t waiting = scheduler->ready.count;
+    while (waiting--) {
+        Candidate first = scheduler->ready.items[0];
+        VECTOR_REMOVE(scheduler->ready, 0);
+        first.readiness = READY_WOKEN;
+        policy->admit(scheduler, first);
+    }
 }
 
-static void end_holds(Scheduler *scheduler, uint64_t now)
+static void keep_time(Scheduler *scheduler, uint64_t now)
 {
-    bool turn_follows = scheduler->ready.count > 0;
-    for (size_t i = scheduler->holds.count; i-- > 0;) {
-        Hold *hold = &scheduler->holds.items[i];
-        hold->turns_left -= turn_follows;
-        if (now >= hold->until || !hold->turns_left) {
-            VECTOR_PUSH(scheduler->ready, hold->thread);
-            VECTOR_REMOVE(scheduler->holds, i);
-        }
-    }
+    uint64_t passed = now - smaller(now, scheduler->now);
+    bool delays = scheduler->holds.count || scheduler->now < scheduler->paused_until;
+    scheduler->now = now;
+    scheduler->busy_time += scheduler->is_idle ? 0 : passed;
+    scheduler->credit = delays ? scheduler->credit - smaller(scheduler->credit, passed * 3 / 4)
+                               : smaller(FULL_CREDIT, scheduler->credit + passed / 4);
+}
+
+void scheduler_add(Scheduler *scheduler, Candidate candidate, uint64_t now)
+{
+    keep_time(scheduler, now);
+    scheduler->policy->admit(scheduler, candidate);
+}
+
+uint64_t scheduler_patience(const Scheduler *scheduler)
+{
+    uint64_t until = scheduler->now < scheduler->paused_until ? scheduler->paused_until : NEVER;
+    for (size_t i = 0; i < scheduler->holds.count && !scheduler->ready.count; i++)
+        until = smaller(until, scheduler->holds.items[i].until);
+    return until == NEVER ? NEVER : until - smaller(until, scheduler->now);
+}
+
+static void release(Scheduler *scheduler, size_t index)
+{
+    enqueue(scheduler, scheduler->holds.items[index].candidate);
+    VECTOR_REMOVE(scheduler->holds, index);
+}
+
+static void end_holds(Scheduler *scheduler)
+{
+    const Hold *holds = scheduler->holds.items;
+    size_t first_due = 0;
+    for (size_t i = scheduler->holds.count; i-- > 0;)
+        if (!holds[i].turns_left)
+            release(scheduler, i);
+    for (size_t i = 0; i < scheduler->holds.count; i++)
+        first_due = holds[i].until < holds[first_due].until ? i : first_due;
+    if (!scheduler->ready.count && scheduler->holds.count &&
+        holds[first_due].until <= scheduler->now)
+        release(scheduler, first_due);
 }
 
 bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now)
 {
-    end_holds(scheduler, now);
-    if (!scheduler->ready.count)
+    keep_time(scheduler, now);
+    end_holds(scheduler);
+    scheduler->is_idle = !scheduler->ready.count || now < scheduler->paused_until;
+    if (scheduler->is_idle)
         return false;
     *turn = (Turn){0};
     size_t index = scheduler->policy->choose(scheduler, turn);
-    turn->thread = scheduler->ready.items[index];
+    Candidate chosen = scheduler->ready.items[index];
     VECTOR_REMOVE(scheduler->ready, index);
+    VECTOR_EACH (hold, scheduler->holds)
+        hold->turns_left--;
+    turn->thread = chosen.thread;
+    turn->ticks *= chosen.is_compiler ? scheduler->policy->compiler_share : 1;
+    if (chosen.visit.word)
+        sites_note_access(scheduler->book, chosen.thread, &chosen.visit);
     return true;
+}
+
+uint64_t scheduler_delay_sampler(Scheduler *scheduler, uint64_t interval)
+{
+    uint64_t longest = smaller(interval, 10 * MILLISECOND) / 2;
+    return scheduler->policy->moves_samplers ? random_below(&scheduler->random, longest + 1) : 0;
 }
 
 void scheduler_free(Scheduler *scheduler)

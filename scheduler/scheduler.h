@@ -1,9 +1,12 @@
-/* Who runs next, and for how long. The scheduler sees only thread ids and its seed, so the same
- * calls always give the same turns. */
+/* Who runs next, and for how long. The scheduler sees only thread ids, sites and its seed, so the
+ * same calls always give the same turns.
+ *
+ * A policy orders the ready threads, and may hold some back. What keeps a correct program correct
+ * under all of them is here: nobody waits for ever, and delays are paid for out of a budget. */
 #ifndef SCHEDULER_SCHEDULER_H
 #define SCHEDULER_SCHEDULER_H
 
-#include "base/vector.h"
+#include "scheduler/sites.h"
 
 typedef struct {
     int32_t thread;
@@ -11,66 +14,93 @@ typedef struct {
     uint64_t instructions; /* to run after the last tick, so that a turn can end anywhere */
     uint32_t hints;        /* how many spin hints end the turn early */
     uint32_t calls;        /* how many system calls do; 0 for no limit */
+    bool ends_at_wake;     /* so does making another thread ready */
     bool ends_in_sample;   /* a profiling timer is brought forward to its end */
 } Turn;
 
-typedef enum { READY_WOKEN, READY_TIMED_OUT, READY_PREEMPTED, READY_AT_SITE } Readiness;
+typedef enum {
+    READY_WOKEN,
+    READY_TIMED_OUT,
+    READY_PREEMPTED,
+    READY_SPINNING,
+    READY_AFTER_CALL,
+    READY_AT_SITE
+} Readiness;
+
+typedef struct {
+    int32_t thread;
+    Readiness readiness;
+    bool is_compiler;
+    Visit visit; /* the access that it will make first, if it is at a site */
+    uint64_t priority;
+    uint64_t since; /* by the scheduler's `busy_time` */
+} Candidate;
+
+/* Ends when the others have had some turns; or, if they have nothing to do, at a time. */
+typedef struct {
+    Candidate candidate;
+    uint64_t until;
+    uint64_t turns_left;
+    bool awaits_partner;
+} Hold;
 
 typedef struct Scheduler Scheduler;
 
 typedef struct {
     const char *name;
     const char *summary;
-    /* Where in the queue a thread that became ready goes. */
-    size_t (*place)(Scheduler *scheduler, Readiness readiness);
+    /* Queues or holds a thread that has become ready. */
+    void (*admit)(Scheduler *scheduler, Candidate candidate);
     /* Fills in the turn's length and returns the index in the queue of the thread that gets it. */
     size_t (*choose)(Scheduler *scheduler, Turn *turn);
-    /* Nanoseconds by which to put off a sampler interrupt that is due after `interval`. */
-    uint64_t (*delay_sampler)(Scheduler *scheduler, uint64_t interval);
+    bool moves_samplers;
     uint64_t compiler_share; /* how many times as long a JIT compiler's turns are */
-    /* Nanoseconds for which to keep a thread that became ready out of the queue. May be null. */
-    uint64_t (*hold)(Scheduler *scheduler, Readiness readiness);
+    uint64_t site_bits;      /* a run arms up to 2 to the power of this; 0 for no sites */
 } Policy;
 
-/* Ends at a time, or after some turns, so that threads that spin for the held one do not for long.
- */
-typedef struct {
-    int32_t thread;
-    uint64_t until;
-    uint64_t turns_left;
-} Hold;
+enum { RECENT_DEMOTIONS = 32 };
 
 struct Scheduler {
     const Policy *policy;
+    SiteBook *book; /* null if the policy has no use for sites */
     uint64_t random;
     uint64_t temper; /* random bits that stay the same for the whole run */
-    VECTOR(int32_t) ready;
+    VECTOR(Candidate) ready;
     VECTOR(Hold) holds;
+    uint64_t now;
+    uint64_t busy_time; /* during which some thread ran */
+    bool is_idle;
+    uint64_t paused_until;
+    uint64_t credit;                   /* the delay that can still be afforded */
+    uint64_t ranking;                  /* picks each thread's priority */
+    int32_t demoted[RECENT_DEMOTIONS]; /* below all others, the latest first and lowest */
+    uint64_t starving_until;
 };
 
 extern const Policy policy_fair;
 extern const Policy policy_random;
 extern const Policy policy_hold;
+extern const Policy policy_pct;
+extern const Policy policy_pos;
+extern const Policy policy_chaos;
 
 /* Every policy, the default first, then null. */
 extern const Policy *const policies[];
 
 const Policy *policy_named(const char *name);
 
-Scheduler scheduler_create(const Policy *policy, uint64_t seed);
-
-/* Goes on with the same threads under another policy and seed. */
+/* Starts a zeroed scheduler, or goes on with the same threads under another policy and seed. */
 void scheduler_restart(Scheduler *scheduler, const Policy *policy, uint64_t seed);
-void scheduler_add(Scheduler *scheduler, int32_t thread, Readiness readiness, uint64_t now);
+void scheduler_add(Scheduler *scheduler, Candidate candidate, uint64_t now);
 
-/* Takes a thread out of the queue and gives it a turn; false if none is ready. */
+/* Takes a thread out of the queue and gives it a turn; false if time must pass first. */
 bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now);
 
-/* Nanoseconds until a hold ends, or NEVER. */
-uint64_t scheduler_patience(const Scheduler *scheduler, uint64_t now);
+/* After that: nanoseconds until a hold or a pause ends, or NEVER. */
+uint64_t scheduler_patience(const Scheduler *scheduler);
 
-/* From 1 up to 2^bits, with each order of magnitude as likely as the next. */
-uint64_t random_magnitude(uint64_t *random, uint64_t bits);
+/* Nanoseconds by which to put off a sampler interrupt that is due after `interval`. */
+uint64_t scheduler_delay_sampler(Scheduler *scheduler, uint64_t interval);
 void scheduler_free(Scheduler *scheduler);
 
 #endif

@@ -27,23 +27,36 @@ typedef struct {
     VECTOR(Worker) workers;
     char *root;
     int reports;
+    int interruptions;
+    sigset_t callers_mask;
     uint64_t started_at;
     uint64_t budget;
+    Scouting *scouting;
 } Hunt;
 
-static void start_jobs(Hunt *hunt)
+static void start_jobs(Hunt *hunt, uint64_t count, bool is_scout)
 {
     int reports[2];
     must(pipe2(reports, O_CLOEXEC), "create a pipe");
-    for (uint64_t index = 0; index < smaller(hunt->options->jobs, hunt->options->runs); index++) {
+    for (uint64_t index = 0; index < smaller(count, hunt->options->runs - hunt->result.runs);
+         index++) {
         int answers[2];
         must(pipe2(answers, O_CLOEXEC), "create a pipe");
-        Job job = {hunt->options, index, format_text("%s/%lu", hunt->root, index), reports[1],
-                   answers[0]};
-        must(mkdir(job.workspace, 0700), "create a job's directory");
+        Job job = {.options = hunt->options,
+                   .index = index,
+                   .first_run = hunt->result.runs + index,
+                   .stride = count,
+                   .is_scout = is_scout,
+                   .scouting = hunt->scouting,
+                   .workspace = format_text("%s/%lu", hunt->root, index),
+                   .reports = reports[1],
+                   .answers = answers[0]};
+        must(mkdir(job.workspace, 0700) && errno != EEXIST ? -1 : 0, "create a job's directory");
         pid_t pid = (pid_t)must(fork(), "start a job");
-        if (!pid)
+        if (!pid) {
+            sigprocmask(SIG_SETMASK, &hunt->callers_mask, NULL);
             job_main(&job);
+        }
         setpgid(pid, pid);
         close(answers[0]);
         VECTOR_PUSH(hunt->workers, (Worker){pid, answers[1], job.workspace});
@@ -133,20 +146,38 @@ static bool take_report(Hunt *hunt, const RunReport *report)
     return !result->broke_down && hunt->options->keep_going && write_fully(worker->answers, "", 1);
 }
 
-static void follow_jobs(Hunt *hunt, int interruptions)
+/* Returns whether they ran out of work, rather than the search coming to its end. */
+static bool run_jobs(Hunt *hunt, uint64_t count, bool is_scout)
 {
-    for (bool going = true; going && wall_now() - hunt->started_at < hunt->budget;) {
-        struct pollfd sources[] = {{hunt->reports, POLLIN, 0}, {interruptions, POLLIN, 0}};
+    start_jobs(hunt, count, is_scout);
+    bool going = true;
+    for (ssize_t size = 1; going && size;) {
+        struct pollfd sources[] = {{hunt->reports, POLLIN, 0}, {hunt->interruptions, POLLIN, 0}};
         poll(sources, COUNT_OF(sources), PROGRESS_MILLISECONDS);
         RunReport report;
-        going = !sources[1].revents;
-        if (sources[0].revents)
-            going &= read(hunt->reports, &report, sizeof report) == sizeof report &&
-                     take_report(hunt, &report);
-        hunt->result.seconds = (double)(wall_now() - hunt->started_at) / SECOND;
+        if (sources[0].revents && (size = read(hunt->reports, &report, sizeof report)))
+            going = size == sizeof report && take_report(hunt, &report);
+        uint64_t spent = wall_now() - hunt->started_at;
+        going &= !sources[1].revents && spent < hunt->budget;
+        hunt->result.seconds = (double)spent / SECOND;
         hunt->options->progress(&hunt->result, false);
     }
-    hunt->options->progress(&hunt->result, true);
+    end_jobs(hunt);
+    return going;
+}
+
+static void search(Hunt *hunt)
+{
+    const HuntOptions *options = hunt->options;
+    Scouting *scouting = hunt->scouting = allocate_shared(sizeof *scouting);
+    scouting->plan = plan_create();
+    if (!run_jobs(hunt, 1, true))
+        return;
+    if (scouting->fixed_name[0]) {
+        options->progress(&hunt->result, true);
+        notice("every run uses %s, so they are made one at a time", scouting->fixed_name);
+    }
+    run_jobs(hunt, scouting->fixed_name[0] ? 1 : options->jobs, false);
 }
 
 HuntResult hunt(const HuntOptions *options)
@@ -164,18 +195,16 @@ HuntResult hunt(const HuntOptions *options)
         fail("cannot create %s: %s", hunt.root, strerror(errno));
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    start_jobs(&hunt);
-
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGHUP);
-    sigprocmask(SIG_BLOCK, &endings, NULL);
-    int interruptions = (int)must(signalfd(-1, &endings, SFD_CLOEXEC), "catch signals");
-    follow_jobs(&hunt, interruptions);
-    close(interruptions);
-    end_jobs(&hunt);
+    sigprocmask(SIG_BLOCK, &endings, &hunt.callers_mask);
+    hunt.interruptions = (int)must(signalfd(-1, &endings, SFD_CLOEXEC), "catch signals");
+    search(&hunt);
+    options->progress(&hunt.result, true);
+    close(hunt.interruptions);
     if (hunt.root[0])
         remove_tree(hunt.root);
     free(hunt.root);

@@ -3,6 +3,7 @@
 #ifndef SEARCH_HUNT_H
 #define SEARCH_HUNT_H
 
+#include "recorder/recorder.h"
 #include "search/verdict.h"
 
 typedef struct {
@@ -30,6 +31,8 @@ typedef struct {
     uint64_t shard; /* from 0 */
     uint64_t shards;
     uint64_t cpus;
+    const Policy *policy; /* null for the portfolio */
+    const Guide *guide;   /* the schedule to start from, or null */
     bool keep_going;
     const regex_t *fail_on;
     void (*progress)(const HuntResult *so_far, bool is_last);

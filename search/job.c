@@ -1,5 +1,5 @@
-/* A job's first run is from scratch. It shows how long a run is, and where start-up ends. The
- * second stops there, if that is sound, and becomes the snapshot for all the rest.
+/* All of a job's runs begin alike, under one seed, and take their own courses from a branch point.
+ * Where that is sound, the job stops a run there and forks the rest from it.
  *
  * Each run is a process of its own, so that one that breaks down takes nothing with it. */
 #include "search/job.h"
@@ -10,31 +10,20 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define SCRATCH_PLACEHOLDER "{scratch}"
 #define MAX_OUTPUT_JUDGED (256 * MIB)
 
-enum {
-    PASSING_MARGIN = 10,
-    LEARNING_SHARE = 6, /* at most one part in this many of the time goes to finding sites */
-    ARMED_SITE_BITS = 7,
-    FEWEST_LIVELOCK_TICKS = 200000000
-};
-
-/* Until a run has passed, we know little of what is normal. */
-static const HangLimits first_limits = {
-    .time = 3600 * SECOND, .wakeups = 200000, .repeats = 32, .ticks = NEVER};
-
 /* Shared among the job, its snapshot and its runs. */
 typedef struct {
     uint64_t number; /* of the current run, among all of this shard's */
-    uint64_t branch_after;
-    bool has_passed;
-    HangLimits needed;
+    Plan plan;
     bool run_finished;
     bool run_reported;
     RecordResult result;
     Verdict verdict;
+    SiteBook book;
 } Ledger;
 
 typedef struct {
@@ -62,21 +51,14 @@ char *job_trace_path(const char *workspace)
     return format_text("%s/run.trace", workspace);
 }
 
-static uint64_t current_seed(const Runner *runner)
+static uint64_t seed_of_run(const HuntOptions *options, uint64_t number)
 {
-    const HuntOptions *options = runner->job->options;
-    return options->seed + runner->ledger->number * options->shards + options->shard;
+    return options->seed + number * options->shards + options->shard;
 }
 
-static HangLimits current_limits(const Ledger *ledger)
+static uint64_t current_seed(const Runner *runner)
 {
-    const HangLimits *needed = &ledger->needed;
-    if (!ledger->has_passed)
-        return first_limits;
-    return (HangLimits){.time = larger(60 * SECOND, needed->time * PASSING_MARGIN),
-                        .wakeups = larger(10000, needed->wakeups * PASSING_MARGIN),
-                        .repeats = larger(4, smaller(needed->repeats * 2, first_limits.repeats)),
-                        .ticks = larger(FEWEST_LIVELOCK_TICKS, needed->ticks * PASSING_MARGIN)};
+    return seed_of_run(runner->job->options, runner->ledger->number);
 }
 
 /* The program's stdout and stderr, as one text; only the end of a flood. */
@@ -91,16 +73,6 @@ static char *read_output(void)
     return output;
 }
 
-static void note_pass(Ledger *ledger)
-{
-    const HangLimits *used = &ledger->result.needed;
-    HangLimits *needed = &ledger->needed;
-    *needed =
-        (HangLimits){larger(needed->time, used->time), larger(needed->wakeups, used->wakeups),
-                     larger(needed->repeats, used->repeats), larger(needed->ticks, used->ticks)};
-    ledger->has_passed = true;
-}
-
 static void describe_breakdown(RunReport *report, int status)
 {
     char *output = read_output();
@@ -113,30 +85,59 @@ static void describe_breakdown(RunReport *report, int status)
     free(output);
 }
 
-/* Reaps the run, tells the hunt, and moves on. Ends the job when it is to make no more runs. */
-static void conclude_run(const Runner *runner, pid_t run, uint64_t sites)
+/* Returns whether the hunt wants more runs. */
+static bool report_run(const Runner *runner, int status)
+{
+    const Job *job = runner->job;
+    const Ledger *ledger = runner->ledger;
+    RunReport report = {job->index,
+                        current_seed(runner),
+                        ledger->verdict,
+                        ledger->book.count,
+                        ledger->result.error,
+                        !ledger->run_finished,
+                        ""};
+    if (report.broke_down)
+        describe_breakdown(&report, status);
+    char answer;
+    return write_fully(job->reports, &report, sizeof report) && !report.broke_down &&
+           !report.start_error &&
+           (report.verdict.kind == FAILURE_NONE || read(job->answers, &answer, 1) == 1);
+}
+
+/* Returns whether the scout must make another run. */
+static bool keep_scouting(const Runner *runner)
+{
+    Ledger *ledger = runner->ledger;
+    Scouting *scouting = runner->job->scouting;
+    const Phases *phases = &ledger->result.phases;
+    if (!runner->job->options->guide) {
+        ledger->plan.point_count = phases->count;
+        memcpy(ledger->plan.points, phases->starts, sizeof phases->starts);
+    }
+    scouting->plan = ledger->plan;
+    return !ledger->number && scouting->claim_count && runner->job->options->jobs > 1;
+}
+
+/* Reaps the run, tells the hunt, and moves on. Ends the job when it is to make no more runs.
+ * Returns whether the next run branches where this one did. */
+static bool conclude_run(const Runner *runner, pid_t run, bool was_forked)
 {
     const Job *job = runner->job;
     Ledger *ledger = runner->ledger;
     int status = 0;
     waitpid(run, &status, 0);
+    bool stays = false;
     if (!ledger->run_reported) { /* by a snapshot, which made runs of its own */
-        RunReport report = {job->index, current_seed(runner), ledger->verdict,
-                            sites,      ledger->result.error, !ledger->run_finished,
-                            ""};
-        if (report.broke_down)
-            describe_breakdown(&report, status);
-        else if (report.verdict.kind == FAILURE_NONE)
-            note_pass(ledger);
-        char answer;
-        if (!write_fully(job->reports, &report, sizeof report) || report.broke_down ||
-            report.start_error ||
-            (report.verdict.kind != FAILURE_NONE && read(job->answers, &answer, 1) != 1))
-            ledger->number = job->options->runs;
-        ledger->number = saturating_add(ledger->number, job->options->jobs);
+        if (ledger->run_finished && ledger->verdict.kind == FAILURE_NONE)
+            plan_note_pass(&ledger->plan, &ledger->result);
+        bool goes_on = !job->is_scout || keep_scouting(runner);
+        stays = !job->is_scout && plan_note_work(&ledger->plan, &ledger->result, was_forked);
+        goes_on &= report_run(runner, status);
+        ledger->number = goes_on ? saturating_add(ledger->number, job->stride) : NEVER;
     }
     if (ledger->number < job->options->runs)
-        return;
+        return stays;
     ledger->run_reported = true;
     _exit(EXIT_SUCCESS);
 }
@@ -149,40 +150,50 @@ static void prepare_run(const Runner *runner, off_t output_size)
     must(mkdir(runner->scratch, 0700), "create a scratch directory");
 }
 
-/* Mostly holds, with few or many sites armed; sometimes random turns, which suit hot loops. */
-static Branch choose_branch(const Runner *runner, bool seeks_sites)
+static Course next_course(const Runner *runner)
 {
-    uint64_t random = ~current_seed(runner);
-    return (Branch){.policy = random_below(&random, 8) ? &policy_hold : &policy_random,
-                    .seed = current_seed(runner),
-                    .hang_limits = current_limits(runner->ledger),
-                    .seeks_sites = seeks_sites,
-                    .armed_sites = random_magnitude(&random, ARMED_SITE_BITS)};
+    return plan_course(&runner->ledger->plan, &runner->ledger->book, current_seed(runner),
+                       runner->job->options->policy);
 }
 
 /* Returns only in the runs. */
-static void make_runs_from_snapshot(void *context, Recorder *recorder)
+static void make_runs_from_snapshot(const Runner *runner, Recorder *recorder)
 {
-    const Runner *runner = context;
     off_t output_size = lseek(STDOUT_FILENO, 0, SEEK_END);
-    uint64_t started_at = wall_now();
-    uint64_t learning_time = 0;
-    uint64_t sites = 0;
-    do {
-        uint64_t run_started_at = wall_now();
-        Branch branch =
-            choose_branch(runner, learning_time * LEARNING_SHARE <= run_started_at - started_at);
+    for (bool stays = true; stays; stays = stays && recorder_rewind(recorder)) {
         prepare_run(runner, output_size);
-        pid_t run = recorder_branch(recorder, &branch);
+        pid_t run = recorder_fork(recorder);
         if (!run)
             return;
-        sites = larger(sites, recorder_site_count(recorder));
-        conclude_run(runner, run, sites);
-        learning_time += branch.seeks_sites ? wall_now() - run_started_at : 0;
-    } while (recorder_rewind(recorder));
-    runner->ledger->branch_after = 0;
+        stays = conclude_run(runner, run, true);
+    }
     runner->ledger->run_reported = true;
     _exit(EXIT_SUCCESS);
+}
+
+static void at_branch(void *context, Recorder *recorder)
+{
+    const Runner *runner = context;
+    if (recorder_can_fork(recorder))
+        make_runs_from_snapshot(runner, recorder);
+    Course course = next_course(runner);
+    recorder_change_course(recorder, &course);
+}
+
+static void note_claim(void *context, const char *name)
+{
+    const Runner *runner = context;
+    Scouting *scouting = runner->job->scouting;
+    if (!runner->job->is_scout || strstr(name, runner->job->workspace))
+        return;
+    uint64_t digest = XXH3_64bits(name, strlen(name));
+    bool is_known = false;
+    for (size_t i = 0; i < scouting->claim_count; i++)
+        is_known |= scouting->claims[i] == digest;
+    if (runner->ledger->number && is_known)
+        snprintf(scouting->fixed_name, sizeof scouting->fixed_name, "%s", name);
+    else if (!runner->ledger->number && !is_known && scouting->claim_count < MAX_CLAIMS)
+        scouting->claims[scouting->claim_count++] = digest;
 }
 
 static int open_trace(void *context, const char **path)
@@ -191,23 +202,30 @@ static int open_trace(void *context, const char **path)
     return (int)must(open(*path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), "create a trace");
 }
 
-static _Noreturn void run_from_scratch(Runner *runner, bool is_first)
+static _Noreturn void run_from_scratch(Runner *runner)
 {
+    const Job *job = runner->job;
     Ledger *ledger = runner->ledger;
-    Branch branch = choose_branch(runner, false);
-    bool may_branch = ledger->branch_after != 0;
+    uint64_t branch_after = job->is_scout ? 0 : plan_branch_point(&ledger->plan);
+    RecordOptions options = {
+        .command = runner->command.items,
+        .policy = &policy_fair,
+        .seed = branch_after ? seed_of_run(job->options, job->first_run) : current_seed(runner),
+        .cpus = job->options->cpus,
+        .virtual_clock = true,
+        .hang_limits = &ledger->plan.limits,
+        .open_trace = open_trace,
+        .context = runner,
+        .search = {.book = &ledger->book,
+                   .guide = job->is_scout || branch_after ? job->options->guide : NULL,
+                   .job = job->index,
+                   .at_branch = at_branch,
+                   .branch_after = branch_after,
+                   .claim = note_claim}};
+    if (!job->is_scout && !branch_after)
+        options.policy = next_course(runner).policy;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ledger->result = record_command(
-        &(RecordOptions){.command = runner->command.items,
-                         .policy = is_first || may_branch ? &policy_fair : branch.policy,
-                         .seed = branch.seed,
-                         .cpus = runner->job->options->cpus,
-                         .virtual_clock = true,
-                         .hang_limits = &branch.hang_limits,
-                         .open_trace = open_trace,
-                         .branch = may_branch ? make_runs_from_snapshot : NULL,
-                         .branch_after = ledger->branch_after,
-                         .context = runner});
+    ledger->result = record_command(&options);
     char *output = read_output();
     if (!ledger->result.error)
         ledger->verdict = judge_run(ledger->result.exit_status, output,
@@ -248,20 +266,17 @@ void job_main(const Job *job)
     Runner runner = {.job = job,
                      .trace = job_trace_path(job->workspace),
                      .scratch = format_text("%s/scratch", job->workspace)};
-    runner.ledger =
-        mmap(NULL, sizeof(Ledger), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    must(runner.ledger == MAP_FAILED ? -1 : 0, "share memory with the runs");
-    runner.ledger->number = job->index;
+    runner.ledger = allocate_shared(sizeof(Ledger));
+    runner.ledger->number = job->first_run;
+    runner.ledger->plan = job->scouting->plan;
     for (char *const *word = job->options->command; *word; word++)
         VECTOR_PUSH(runner.command, with_scratch(*word, runner.scratch));
     VECTOR_PUSH(runner.command, NULL);
-    for (bool is_first = true;; is_first = false) {
+    while (true) {
         prepare_run(&runner, 0);
         pid_t run = (pid_t)must(fork(), "start a run");
         if (!run)
-            run_from_scratch(&runner, is_first);
-        conclude_run(&runner, run, 0);
-        /* A run that was offered a snapshot and went on to its end found it unsound. */
-        runner.ledger->branch_after = is_first ? runner.ledger->result.first_own_start : 0;
+            run_from_scratch(&runner);
+        conclude_run(&runner, run, false);
     }
 }

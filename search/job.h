@@ -2,8 +2,8 @@
 #ifndef SEARCH_JOB_H
 #define SEARCH_JOB_H
 
-#include "recorder/recorder.h"
 #include "search/hunt.h"
+#include "search/plan.h"
 
 /* One write to a pipe, so it must stay within PIPE_BUF. */
 typedef struct {
@@ -16,9 +16,25 @@ typedef struct {
     char message[1024]; /* the last thing that Reprise said, if it did */
 } RunReport;
 
+enum { MAX_CLAIMS = 4096 };
+
+/* What the scout leaves for the hunt, in shared memory. */
+typedef struct {
+    Plan plan;
+    size_t claim_count;
+    uint64_t claims[MAX_CLAIMS]; /* digests of the names that its first run used */
+    char fixed_name[512];        /* one that its second used too */
+} Scouting;
+
 typedef struct {
     const HuntOptions *options;
     uint64_t index;
+    uint64_t first_run; /* among this shard's */
+    uint64_t stride;
+    /* The scout goes alone, before the other jobs. It makes an ordinary run; and another if that
+     * used any file or port, to see whether runs would get in each other's way. */
+    bool is_scout;
+    Scouting *scouting;
     char *workspace; /* the job's own directory */
     int reports;     /* to the hunt */
     int answers;     /* from it: one byte after each failure, when it has done with the trace */

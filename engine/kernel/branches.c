@@ -1,34 +1,98 @@
-/* Whether the model, as it stands, can serve as the start of many runs. */
-#include "engine/kernel/call.h"
+/* What a run does outside itself: whether it can serve as the start of many, and whether it would
+ * get in the way of another. */
+#include "engine/kernel/handlers.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <unistd.h>
 
-/* HotSpot's performance counters: nothing that the program does depends on that file. */
-static bool is_in_rendezvous(const char *path)
+/* JVMs expect to share these: performance counters, the attach API's files, and class caches. */
+static bool is_jvms_own(const char *path)
 {
-    char *copy = format_text("%s", path);
-    bool found = path_is_rendezvous(dirname(copy));
-    free(copy);
-    return found;
+    return strstr(path, "/tmp/hsperfdata_") || strstr(path, "/tmp/.com_ibm_tools_attach") ||
+           strstr(path, "/javasharedresources") || path_is_class_cache(path);
 }
 
-static bool names_rendezvous(const Group *group, int fd)
+static char *path_of_descriptor(const Group *group, int fd)
 {
-    char *link = format_text("/proc/%d/fd/%d", group->real, fd);
+    char *link = fd == AT_FDCWD ? format_text("/proc/%d/cwd", group->real)
+                                : format_text("/proc/%d/fd/%d", group->real, fd);
     char path[PATH_MAX] = "";
-    bool found = readlink(link, path, sizeof path - 1) > 0 &&
-                 (is_in_rendezvous(path) || strncmp(path, "/proc/", 6) == 0);
+    ssize_t size = readlink(link, path, sizeof path - 1);
     free(link);
-    return found;
+    return format_text("%s", size > 0 ? path : "");
+}
+
+static bool matters_outside(const char *path)
+{
+    return !is_jvms_own(path) && strncmp(path, "/proc/", strlen("/proc/")) != 0;
+}
+
+static bool names_what_matters(const Group *group, int fd)
+{
+    char *path = path_of_descriptor(group, fd);
+    bool matters = matters_outside(path);
+    free(path);
+    return matters;
+}
+
+void claim(Kernel *kernel, char *name)
+{
+    if (matters_outside(name)) {
+        kernel->has_made_something = true;
+        if (!strstr(name, " (deleted)")) /* it never had a name */
+            kernel->hooks.claim(kernel->hooks.context, name);
+    }
+    free(name);
 }
 
 void note_opened_for_writing(Call *call, int fd)
 {
-    if (!call->kernel->has_made_something &&
-        descriptor(call->kernel, call->group, fd)->kind == FD_FILE)
-        call->kernel->has_made_something = !names_rendezvous(call->group, fd);
+    Kernel *kernel = call->kernel;
+    const Descriptor *opened = kernel->hooks.claim ? descriptor(kernel, call->group, fd) : NULL;
+    if (opened && opened->kind == FD_FILE && !opened->stream)
+        claim(kernel, path_of_descriptor(call->group, fd));
+}
+
+/* The last path is the one that is made. */
+static char *name_to_be_made(const Call *call)
+{
+    char path[PATH_MAX] = "";
+    int directory = AT_FDCWD;
+    for (size_t i = 0; i < COUNT_OF(call->argument); i++)
+        if (call->entry.arguments[i].kind == ARG_DIRECTORY)
+            directory = (int)call->argument[i];
+        else if (call->entry.arguments[i].kind == ARG_PATH &&
+                 !call_read_string(call, call->argument[i], path, sizeof path))
+            path[0] = '\0';
+    char *base = path_of_descriptor(call->group, directory);
+    char *name = path[0] == '/' ? format_text("%s", path) : format_text("%s/%s", base, path);
+    free(base);
+    return name;
+}
+
+long pass_making(Call *call)
+{
+    char *name = call->kernel->hooks.claim ? name_to_be_made(call) : NULL;
+    long result = pass(call);
+    if (name && result >= 0)
+        claim(call->kernel, name);
+    else
+        free(name);
+    return result;
+}
+
+long pass_making_ipc(Call *call)
+{
+    /* The first byte of the key of the semaphore that OpenJ9's attach API shares among JVMs. */
+    enum { ATTACH_API_PROJECT = 0xa1 };
+    uint32_t key = (uint32_t)call->argument[0];
+    long result = pass(call);
+    if (result < 0 || !call->kernel->hooks.claim || key >> 24 == ATTACH_API_PROJECT)
+        return result;
+    call->kernel->has_made_something = true;
+    if (key)
+        claim(call->kernel, format_text("the IPC key %#x", key));
+    return result;
 }
 
 bool kernel_can_branch(Kernel *kernel)
@@ -37,7 +101,7 @@ bool kernel_can_branch(Kernel *kernel)
     bool can = kernel->virtual_clock && kernel->groups.count == 1 && !kernel->has_made_something &&
                !kernel->waiting[WAIT_DESCRIPTOR];
     VECTOR_EACH (origin, kernel->origins)
-        can &= origin->baseline < 0 || is_in_rendezvous(origin->copy->name);
+        can &= origin->baseline < 0 || is_jvms_own(origin->copy->name);
     VECTOR_EACH (region, kernel->engine->processes.items[0]->space->regions)
         can &= !(region->flags & MAPPING_NOT_INHERITED);
     Descriptors open = can ? tracee_descriptors(&group->process->tracee) : (Descriptors){0};
@@ -46,17 +110,21 @@ bool kernel_can_branch(Kernel *kernel)
         bool only_reads = (descriptor_status_flags(kernel, group, *fd) & O_ACCMODE) == O_RDONLY;
         can &= entry.inherited || entry.stream ||
                (entry.kind < FD_PIPE &&
-                (only_reads || entry.kind != FD_FILE || names_rendezvous(group, *fd)));
+                (only_reads || entry.kind != FD_FILE || !names_what_matters(group, *fd)));
     }
     VECTOR_FREE(open);
     return can;
 }
 
-void kernel_branch(Kernel *kernel, uint64_t seed)
+void kernel_branch(Kernel *kernel)
 {
     Group *group = kernel->groups.items[0];
     group->real = group->process->tracee.pid;
-    kernel->random = ~seed;
     VECTOR_EACH (origin, kernel->origins)
         origin->cut_off = origin->baseline >= 0;
+}
+
+void kernel_reseed(Kernel *kernel, uint64_t seed)
+{
+    kernel->random = ~seed;
 }

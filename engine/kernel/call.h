@@ -148,6 +148,8 @@ long call_on_kept_file(Call *call);
 
 /* branches.c */
 
+/* In a search: the program has made something that other runs could see. Frees the name. */
+void claim(Kernel *kernel, char *name);
 void note_opened_for_writing(Call *call, int fd);
 
 /* ids.c */

@@ -13,6 +13,9 @@ typedef struct {
     void (*ready)(void *context, int32_t thread, bool timed_out);
     uint64_t (*delay_sampler)(void *context, uint64_t interval);
     void (*observe)(void *context, const Record *record); /* each one that goes to the trace */
+    /* The program has made or changed a file, a port or an IPC object that others could use too.
+     * Null unless the run is one of a search, which leaves shared class caches as they were. */
+    void (*claim)(void *context, const char *name);
 } KernelHooks;
 
 /* What the program inherits from Reprise's caller. Take it before changing any of it. */
@@ -62,7 +65,13 @@ bool kernel_has_alarm(const Kernel *kernel);
 bool kernel_can_branch(Kernel *kernel);
 
 /* In such a run, once the engine has its copy. */
-void kernel_branch(Kernel *kernel, uint64_t seed);
+void kernel_branch(Kernel *kernel);
+
+/* The virtual clock's randomness comes from this seed from now on. */
+void kernel_reseed(Kernel *kernel, uint64_t seed);
+
+/* Whether a file is an OpenJ9 shared class cache, or one of its control files. */
+bool path_is_class_cache(const char *path);
 
 /* True once no process is left; gives the first one's wait status. */
 bool kernel_finished(const Kernel *kernel, int *status);

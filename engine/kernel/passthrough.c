@@ -150,13 +150,6 @@ long pass(Call *call)
     return result;
 }
 
-long pass_making(Call *call)
-{
-    long result = pass(call);
-    call->kernel->has_made_something |= result >= 0;
-    return result;
-}
-
 long pass_with_output(Call *call, size_t index, uint64_t size)
 {
     call->entry.arguments[index] = (Argument){ARG_OUT, 0, (uint32_t)smaller(size, UINT32_MAX)};

@@ -3,6 +3,7 @@
 #include "engine/kernel/call.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -32,6 +33,11 @@ bool path_is_rendezvous(const char *path)
 {
     const char *user = after(path, "/tmp/hsperfdata_");
     return (user && !strchr(user, '/')) || strcmp(path, "/tmp/.com_ibm_tools_attach") == 0;
+}
+
+bool path_is_class_cache(const char *path)
+{
+    return fnmatch("C[0-9][0-9][0-9][MD]*_G[0-9][0-9]*", basename(path), 0) == 0;
 }
 
 /* Otherwise the first JVM that a user ever runs would take other steps than later ones. */

@@ -4,12 +4,14 @@
 
 #include <netinet/in.h>
 #include <poll.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 typedef union {
     struct sockaddr any;
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
+    struct sockaddr_un local;
     struct sockaddr_storage largest;
 } Address;
 
@@ -66,8 +68,37 @@ static void note_ends(Call *call, int fd, bool is_connected)
     descriptor(kernel, call->group, fd)->leads_outside = !is_ours;
 }
 
+/* Null for an address that the kernel is to choose. */
+static char *name_of_address(const Address *address)
+{
+    const char *path = address->local.sun_path;
+    if (is_internet(address) && address->v4.sin_port)
+        return format_text("port %d", ntohs(address->v4.sin_port));
+    if (address->any.sa_family == AF_UNIX && (path[0] || path[1]))
+        return format_text("the socket %s", path[0] ? path : path + 1);
+    return NULL;
+}
+
+static void prepare_bind_for_search(Call *call)
+{
+    Address address = {0};
+    call_read(call, call->argument[1], &address,
+              smaller((uint32_t)call->argument[2], sizeof address.local));
+    char *name = name_of_address(&address);
+    int fd = (int)call->argument[0], type = 0, yes = 1;
+    if (!name)
+        return;
+    claim(call->kernel, name);
+    socket_option(call, fd, SO_TYPE, &type, sizeof type);
+    if (is_internet(&address) && type == SOCK_STREAM) /* the last run's connections linger */
+        tracee_call(call->tracee, CALL(SYS_setsockopt, fd, SOL_SOCKET, SO_REUSEADDR,
+                                       call_scratch(call, &yes, sizeof yes).remote, sizeof yes));
+}
+
 long do_bind(Call *call)
 {
+    if (call->kernel->hooks.claim)
+        prepare_bind_for_search(call);
     long result = pass(call);
     if (result == 0)
         note_ends(call, (int)call->argument[0], false);

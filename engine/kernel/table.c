@@ -181,15 +181,15 @@ static const Syscall syscalls[] = {
     ROW(epoll_ctl, do_epoll_ctl, FD, _, FD),
 
     /* SysV IPC */
-    MAKE(semget, _),
+    ROW(semget, pass_making_ipc, _),
     VARIANT(semop, do_semop, IPC_UNTIMED, _),
     VARIANT(semtimedop, do_semop, IPC_TIMED, _),
     MODEL(semctl),
-    MAKE(msgget, _),
+    ROW(msgget, pass_making_ipc, _),
     VARIANT(msgsnd, do_message, MESSAGE_SEND, _),
     VARIANT(msgrcv, do_message, MESSAGE_RECEIVE, _),
     MODEL(msgctl),
-    MAKE(shmget, _),
+    ROW(shmget, pass_making_ipc, _),
     MODEL(shmat),
     MODEL(shmdt),
     MODEL(shmctl),

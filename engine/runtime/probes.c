@@ -1,22 +1,30 @@
-/* Probes, inside the traced process. A learning run probes every access, and notes the sites at
- * which two threads touch one word and at least one of them writes. Other runs probe only those
- * sites, and stop at a few of them, picked by the seed. Freestanding. */
+/* Probes, inside the traced process. A survey probes every access, and notes the sites at which two
+ * threads touch one word and at least one of them writes. Otherwise only known sites have probes.
+ * Either way, a thread stops at some visits to the sites that the tracer has armed. Freestanding.
+ */
 #include "arch/window.h"
 
 #define MAILBOX RUNTIME_VIEW(Mailbox, WINDOW_MAILBOX)
+#define PROBING (&MAILBOX->probing)
 #define FACTS RUNTIME_VIEW(const Facts, WINDOW_FACTS)
 #define SITES RUNTIME_VIEW(SharingSite, WINDOW_SITES)
 
+enum {
+    EAGER_VISITS = 3,  /* a thread's first visits to a site nearly all stop, */
+    EAGER_CHANGES = 8, /* as long as the site has not changed hands much more often than this */
+    FRAME_REACH = 1 << 16
+};
+
 typedef struct {
-    uint64_t pc;
-    uint64_t bytecode;
-    int32_t thread;
+    CodePlace place;
+    CodePlace caller;
+    int64_t thread;
 } Toucher;
 
 /* The table has one way, so a word that loses its slot is forgotten. */
 typedef struct {
     uint64_t word;
-    uint64_t is_shared;
+    uint32_t variable; /* 0 until it is shared */
     Toucher writer;
     Toucher reader;
     Toucher opener; /* the first access of the thread that made the latest */
@@ -24,58 +32,123 @@ typedef struct {
 
 enum { HISTORIES = (WINDOW_FACTS - WINDOW_ACCESSES) / sizeof(History) };
 
-static void note_site(const Toucher *toucher, uint32_t finding)
+static void report(const SharingSite *site)
 {
-    SharingSite *site = site_slot(SITES, toucher->pc, toucher->bytecode);
-    if (!site || (!site->pc && MAILBOX->probing.site_count >= MAX_SITES))
-        return;
-    MAILBOX->probing.site_count += !site->pc;
-    *site = (SharingSite){toucher->pc, toucher->bytecode, site->weight | finding, 0};
+    if (PROBING->finding_count < MAX_FINDINGS)
+        RUNTIME_VIEW(uint16_t, WINDOW_FINDINGS)[PROBING->finding_count++] = site - SITES;
 }
 
-static void learn(Toucher now, uint64_t word, bool writes)
+static void note_place(CodePlace place, uint32_t variable, uint8_t finding)
+{
+    SharingSite *site = place.pc ? site_slot(SITES, place.pc, place.bytecode) : 0;
+    if (!site || site->findings & finding || (!site->pc && PROBING->site_count >= MAX_SITES))
+        return;
+    if (!site->pc) {
+        PROBING->site_count++;
+        *site = (SharingSite){.pc = place.pc, .bytecode = place.bytecode, .variable = variable};
+    }
+    site->findings |= finding;
+    report(site);
+}
+
+/* Sharing inside a lock or a collection makes a site of the program's call to it too. */
+static void note_site(const Toucher *toucher, uint32_t variable, uint8_t finding)
+{
+    note_place(toucher->place, variable, finding);
+    note_place(toucher->caller, variable, finding);
+}
+
+static uint32_t variable_of(CodePlace place)
+{
+    const SharingSite *site = site_slot(SITES, place.pc, place.bytecode);
+    return site && site->variable ? site->variable : site_hash(place.pc, place.bytecode) >> 32 | 1;
+}
+
+static void learn(const Toucher *now, uint64_t word, bool writes)
 {
     History *history =
         RUNTIME_VIEW(History, WINDOW_ACCESSES) + (word + (word >> 19) * 0x9e3779b1) % HISTORIES;
-    if (history->word != word)
-        *history = (History){.word = word};
-    bool after_write = history->writer.thread && history->writer.thread != now.thread;
-    bool after_read = writes && history->reader.thread && history->reader.thread != now.thread;
-    history->is_shared |= after_write || after_read;
-    uint32_t finding = writes ? SITE_CONTENDS : SITE_HANDS_ON;
-    if (after_write)
-        note_site(&history->writer, finding);
-    if (after_read)
-        note_site(&history->reader, finding);
-    if (after_write || after_read)
-        note_site(&history->opener, finding);
-    if (history->opener.thread != now.thread)
-        history->opener = now;
-    if (history->is_shared) {
-        note_site(&now, finding);
-        /* The read before this write: between the two is the commonest window of all. */
-        if (writes && history->reader.thread == now.thread)
-            note_site(&history->reader, finding);
+    if (history->word != word) {
+        history->word = word;
+        history->variable = 0;
+        history->writer.thread = history->reader.thread = history->opener.thread = 0;
     }
-    *(writes ? &history->writer : &history->reader) = now;
+    bool after_write = history->writer.thread && history->writer.thread != now->thread;
+    bool after_read = writes && history->reader.thread && history->reader.thread != now->thread;
+    if ((after_write || after_read) && !history->variable)
+        history->variable = variable_of(history->opener.place);
+    uint32_t variable = history->variable;
+    uint8_t finding = writes ? SITE_CONTENDS : SITE_HANDS_ON;
+    if (after_write)
+        note_site(&history->writer, variable, finding);
+    /* Also this thread's read before its write: between the two is the commonest window of all. */
+    if (variable && writes && history->reader.thread)
+        note_site(&history->reader, variable, finding);
+    if (after_write || after_read)
+        note_site(&history->opener, variable, finding);
+    if (variable)
+        note_site(now, variable, finding);
+    if (history->opener.thread != now->thread)
+        history->opener = *now;
+    *(writes ? &history->writer : &history->reader) = *now;
 }
 
-typedef enum { STOP_NOT, STOP_BEFORE, STOP_AFTER } Decision;
-
-/* An armed site stops its first visits nearly always, and later ones ever more rarely. Half the
- * stops come at the next tick instead, because many a window opens just after an unlock. */
-static Decision decide(const Toucher *now)
+static bool is_in_platform(uint64_t address)
 {
-    Probing *probing = &MAILBOX->probing;
-    SharingSite *site = site_slot(SITES, now->pc, now->bytecode);
-    uint64_t lot = site_hash(site_hash(now->pc, now->bytecode), probing->seed);
-    if (!site || !probing->stops_left || lot >> 32 >= probing->chance * site->weight)
-        return STOP_NOT;
-    lot = site_hash(lot, ++site->visits) >> 32;
-    if ((lot >> 1) % (site->visits + 2) >= 2)
-        return STOP_NOT;
-    probing->stops_left--;
-    return lot & 1 ? STOP_AFTER : STOP_BEFORE;
+    uint32_t below = 0;
+    for (uint32_t step = MAX_PLATFORM_BOUNDS / 2; step; step /= 2)
+        below += PROBING->platform[below + step - 1] <= address ? step : 0;
+    return below % 2;
+}
+
+static void survey(CodePlace place, bool is_between_bytecodes)
+{
+    PROBING->accesses_left--;
+    bool is_own =
+        !is_between_bytecodes && !is_in_platform(place.bytecode ? place.bytecode : place.pc);
+    if (is_own)
+        PROBING->caller = place;
+    Toucher now = {place, is_own ? (CodePlace){0, 0} : PROBING->caller, MAILBOX->probed_as};
+    uint64_t word = MAILBOX->operand / sizeof(uint32_t);
+    uint32_t size = MAILBOX->operand_size / 2;
+    if (size)
+        learn(&now, word, MAILBOX->operand_size % 2);
+    if (size > sizeof(uint32_t)) /* the rest of a vector is seldom shared alone */
+        learn(&now, word + 1, MAILBOX->operand_size % 2);
+}
+
+static uint64_t draw(uint64_t bound)
+{
+    PROBING->random = PROBING->random * 6364136223846793005 + 1442695040888963407;
+    return (PROBING->random >> 32) % bound;
+}
+
+static bool is_awaited(void)
+{
+    uint64_t access = MAILBOX->operand / sizeof(uint32_t) * 2 + MAILBOX->operand_size % 2;
+    for (uint32_t i = 0; i < PROBING->awaited_count && i < MAX_AWAITED; i++)
+        if (PROBING->awaited[i] / 2 == access / 2 && (PROBING->awaited[i] | access) % 2)
+            return MAILBOX->operand_size != 0;
+    return false;
+}
+
+static bool stops_at(SharingSite *site)
+{
+    site->visits++;
+    if (site->visits >= 16 && !(site->visits & (site->visits - 1)))
+        report(site);
+    if (!site->is_armed)
+        return false;
+    if (site->last_visitor != (uint16_t)MAILBOX->probed_as) {
+        site->last_visitor = (uint16_t)MAILBOX->probed_as;
+        site->changes += site->changes < UINT8_MAX;
+        site->streak = 0;
+    }
+    site->streak += site->streak < UINT8_MAX;
+    if (site->streak < UINT8_MAX && site->changes < UINT8_MAX &&
+        draw(site->streak) < EAGER_VISITS && draw(site->changes) < EAGER_CHANGES)
+        return true;
+    return draw((uint64_t)1 << site->spacing % 32) == 0;
 }
 
 bool runtime_probe(void)
@@ -85,22 +158,25 @@ bool runtime_probe(void)
         MAILBOX->probe_passed = 0;
         return true;
     }
-    bool interprets = registers->pc - FACTS->interpreter_start < FACTS->interpreter_size;
-    Toucher now = {registers->pc, interprets ? arch_bytecode_pointer(registers) : 0,
-                   (int32_t)MAILBOX->probed_as};
-    if (!MAILBOX->probing.accesses_left) {
-        Decision decision = decide(&now);
-        if (decision == STOP_AFTER) {
-            MAILBOX->ended_at_site = true;
-            runtime_end_turn();
-        }
-        return decision != STOP_BEFORE;
-    }
-    MAILBOX->probing.accesses_left--;
-    uint64_t word = MAILBOX->operand / sizeof(uint32_t);
-    learn(now, word, MAILBOX->operand_size % 2);
-    if (MAILBOX->operand_size / 2 >
-        sizeof(uint32_t)) /* the rest of a vector is seldom shared alone */
-        learn(now, word + 1, MAILBOX->operand_size % 2);
+    CodePlace place = {registers->pc, 0};
+    bool interprets = place.pc - FACTS->interpreter_start < FACTS->interpreter_size;
+    /* On the way into a method, the bytecode's register points into the stack. */
+    if (interprets &&
+        arch_bytecode_pointer(registers) - arch_stack_pointer(registers) > FRAME_REACH)
+        place.bytecode = arch_bytecode_pointer(registers);
+    if (PROBING->accesses_left)
+        survey(place, interprets && !place.bytecode);
+
+    SharingSite *site = site_slot(SITES, place.pc, place.bytecode);
+    bool meets = is_awaited();
+    if (!((site && site->pc && stops_at(site)) || meets) || !PROBING->stops_left)
+        return true;
+    PROBING->stops_left--;
+    PROBING->stopped_at = place;
+    if (meets || draw(4))
+        return false;
+    /* Many a window opens just after an unlock, or at the start of a call. */
+    MAILBOX->ended_at_site = true;
+    runtime_end_turn();
     return true;
 }

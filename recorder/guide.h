@@ -1,0 +1,4 @@
+#ifndef RECORDER_GUIDE_H
+#define RECORDER_GUIDE_H
+typedef struct Guide Guide;
+#endif

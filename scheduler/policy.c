@@ -1,0 +1,89 @@
+/* The moves that policies are made of. */
+#include "scheduler/policy.h"
+
+enum {
+    LONG_TURN_TICKS = 200000,
+    SHORT_TURN_BITS = 17,
+    MAX_INSTRUCTIONS = 32,
+    HINTS_PER_TURN = 4,
+    CALL_BITS = 4,
+    /* Up to 262 ms: past most timeouts that race, short of those that only guard against hangs. */
+    DELAY_BITS = 12,
+    HOLD_TURN_BITS = 9,
+    UNPAID_HOLD_TURN_BITS = 3
+};
+
+#define DELAY_UNIT (64 * MICROSECOND)
+#define LONGEST_STARVATION (100 * MILLISECOND)
+/* Or the program would stay in the interpreter, and seem to take far more work than it does. */
+#define LONGEST_COMPILER_STARVATION (2 * MILLISECOND)
+
+unsigned temper_of(const Scheduler *scheduler, unsigned trait)
+{
+    return scheduler->temper >> trait * 3 & 7;
+}
+
+bool happens(Scheduler *scheduler, unsigned trait)
+{
+    return random_below(&scheduler->random, (uint64_t)2 << temper_of(scheduler, trait)) == 0;
+}
+
+uint64_t draw_delay(Scheduler *scheduler)
+{
+    return smaller(random_magnitude(&scheduler->random, DELAY_BITS) * DELAY_UNIT,
+                   scheduler->credit * 3 / 4);
+}
+
+void enqueue(Scheduler *scheduler, Candidate candidate)
+{
+    candidate.since = scheduler->busy_time;
+    VECTOR_PUSH(scheduler->ready, candidate);
+}
+
+Hold *hold_back(Scheduler *scheduler, Candidate candidate)
+{
+    uint64_t turn_bits = scheduler->credit ? HOLD_TURN_BITS : UNPAID_HOLD_TURN_BITS;
+    Hold hold = {.candidate = candidate, .until = scheduler->now + draw_delay(scheduler)};
+    hold.turns_left = random_magnitude(&scheduler->random, turn_bits);
+    VECTOR_PUSH(scheduler->holds, hold);
+    return &VECTOR_LAST(scheduler->holds);
+}
+
+void perhaps_pause(Scheduler *scheduler)
+{
+    if (happens(scheduler, TRAIT_PAUSES))
+        scheduler->paused_until = scheduler->now + draw_delay(scheduler);
+}
+
+void draw_turn(Scheduler *scheduler, Turn *turn)
+{
+    uint64_t *random = &scheduler->random;
+    turn->ticks = happens(scheduler, TRAIT_SHORT_TURNS)
+                      ? random_magnitude(random, SHORT_TURN_BITS)
+                      : LONG_TURN_TICKS / 2 + random_below(random, LONG_TURN_TICKS);
+    turn->instructions = random_below(random, MAX_INSTRUCTIONS);
+    turn->hints = HINTS_PER_TURN;
+    turn->calls =
+        happens(scheduler, TRAIT_CALLS) ? (uint32_t)random_magnitude(random, CALL_BITS) : 0;
+    turn->ends_in_sample = happens(scheduler, TRAIT_SAMPLES);
+}
+
+uint64_t rank_of(const Scheduler *scheduler, int32_t thread)
+{
+    return random_mix(scheduler->ranking, (uint64_t)thread) / 2 + RECENT_DEMOTIONS + 1;
+}
+
+size_t most_urgent(const Scheduler *scheduler)
+{
+    const Candidate *ready = scheduler->ready.items;
+    size_t best = 0;
+    for (size_t i = 0; i < scheduler->ready.count; i++) {
+        if (scheduler->busy_time - ready[i].since >
+            (ready[i].is_compiler ? LONGEST_COMPILER_STARVATION : LONGEST_STARVATION))
+            return i;
+        if ((ready[i].is_compiler ? 0 : ready[i].priority) >
+            (ready[best].is_compiler ? 0 : ready[best].priority))
+            best = i;
+    }
+    return best;
+}

@@ -1,0 +1,105 @@
+/* The portfolio of policies, when to survey, when to move on, and the limits for hangs. */
+#include "search/plan.h"
+
+/* All work is in ticks, of which a core does about 200 million a second. */
+enum {
+    PASSING_MARGIN = 10,
+    LEAST_LIVELOCK_WORK = 400000000,
+    FORK_WORK = 2000000,
+    START_WORK = 200000000,
+    FIRST_STAGE_WORK = 600000000,
+    LONE_POINT_FACTOR = 8, /* leaving a snapshot costs two starts, and has less to gain */
+    SHORTEST_SURVEY_GAP = 8,
+    LONGEST_SURVEY_GAP = 512,
+    RUNS_PER_START = 4 /* for surveys, a run from scratch counts as this many */
+};
+
+/* docs/performance.md has the measurements behind these shares. */
+static const Policy *const portfolio[] = {&policy_hold, &policy_hold,  &policy_hold,  &policy_hold,
+                                          &policy_pos,  &policy_pos,   &policy_pos,   &policy_pct,
+                                          &policy_pct,  &policy_chaos, &policy_random};
+
+Plan plan_create(void)
+{
+    /* Until a run has passed, we know little of what is normal. */
+    return (Plan){.limits = {.time = 3600 * SECOND,
+                             .wakeups = 200000,
+                             .repeats = 32,
+                             .work = NEVER,
+                             .spinning = 2000000000}};
+}
+
+uint64_t plan_branch_point(const Plan *plan)
+{
+    uint64_t index = plan->stage % (plan->point_count + 1);
+    return index < plan->point_count ? plan->points[index] : 0;
+}
+
+static uint64_t own_site_count(const SiteBook *book)
+{
+    uint64_t count = 0;
+    for (const KnownSite *site = book->sites; site < book->sites + book->count; site++)
+        count += site->tier == TIER_OWN;
+    return count;
+}
+
+/* Each schedule takes other paths, so surveys go on for as long as they find new sites. Every third
+ * one watches the JVM's own threads too. */
+static Survey plan_survey(Plan *plan, const SiteBook *book, uint64_t *random)
+{
+    uint64_t sites = own_site_count(book);
+    bool has_paid = sites > plan->sites_at_survey + plan->sites_at_survey / 8;
+    plan->survey_gap = has_paid || !plan->surveys
+                           ? SHORTEST_SURVEY_GAP
+                           : smaller(plan->survey_gap * 2, LONGEST_SURVEY_GAP);
+    plan->runs_until_survey = plan->survey_gap;
+    plan->sites_at_survey = sites;
+    Survey survey = {0, 1 << ROLE_NONE};
+    if (plan->surveys && random_below(random, 2))
+        survey.after_ticks = random_below(random, plan->run_work / 2 + 1);
+    if (++plan->surveys % 3 == 0)
+        survey.roles = plan->surveys % 4 ? ~(1U << ROLE_COMPILER) : ~0U;
+    return survey;
+}
+
+Course plan_course(Plan *plan, const SiteBook *book, uint64_t seed, const Policy *only)
+{
+    uint64_t random = ~seed;
+    Course course = {only, seed, {NEVER, 1 << ROLE_NONE}};
+    if (!only)
+        course.policy = portfolio[random_below(&random, COUNT_OF(portfolio))];
+    if (!plan->runs_until_survey && course.policy->site_bits)
+        course.survey = plan_survey(plan, book, &random);
+    return course;
+}
+
+void plan_note_pass(Plan *plan, const RecordResult *result)
+{
+    const HangLimits *used = &result->needed;
+    HangLimits *needed = &plan->needed;
+    *needed = (HangLimits){larger(needed->time, used->time), larger(needed->wakeups, used->wakeups),
+                           larger(needed->repeats, used->repeats), larger(needed->work, used->work),
+                           NEVER};
+    plan->has_passed = true;
+    plan->limits = (HangLimits){
+        .time = larger(60 * SECOND, needed->time * PASSING_MARGIN),
+        .wakeups = larger(10000, needed->wakeups * PASSING_MARGIN),
+        .repeats = larger(4, smaller(needed->repeats * 2, plan_create().limits.repeats)),
+        .work = larger(LEAST_LIVELOCK_WORK, needed->work * PASSING_MARGIN),
+        .spinning = NEVER};
+}
+
+bool plan_note_work(Plan *plan, const RecordResult *result, bool was_forked)
+{
+    plan->runs_until_survey -= smaller(plan->runs_until_survey, was_forked ? 1 : RUNS_PER_START);
+    plan->run_work = result->needed.work - result->work_at_branch;
+    plan->stage_work += was_forked ? plan->run_work + FORK_WORK : result->needed.work + START_WORK;
+    uint64_t round = smaller(plan->stage / (plan->point_count + 1), 16);
+    uint64_t quota = larger(FIRST_STAGE_WORK, 4 * result->work_at_branch) << round;
+    if (result->work_at_branch &&
+        plan->stage_work < quota * (plan->point_count == 1 ? LONE_POINT_FACTOR : 1))
+        return true;
+    plan->stage++;
+    plan->stage_work = 0;
+    return false;
+}
