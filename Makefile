@@ -19,7 +19,7 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) $(ARCH_LIBS) -pthread
 
 RUNTIME_SOURCES := $(wildcard engine/runtime/*.c) arch/$(ARCH)/runtime.c
 SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard $(addsuffix /*.c, \
-	base trace arch/$(ARCH) engine engine/* scheduler recorder replayer search cli)))
+	base trace arch/$(ARCH) engine engine/* scheduler recorder replayer replayer/* search cli)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/runtime/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/tools/*.c)

@@ -68,6 +68,12 @@ void *reallocate(void *block, size_t size)
     return or_out_of_memory(realloc(block, size ? size : 1));
 }
 
+void *duplicate(const void *block, size_t size)
+{
+    void *copy = reallocate(NULL, size);
+    return size ? memcpy(copy, block, size) : copy;
+}
+
 char *format_text(const char *pattern, ...)
 {
     char *text = NULL;

@@ -30,6 +30,7 @@ void *allocate_zeroed(size_t size) __attribute__((returns_nonnull));
 /* Zeroed too, and shared with the processes that are forked afterwards. It is never freed. */
 void *allocate_shared(size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *block, size_t size) __attribute__((returns_nonnull));
+void *duplicate(const void *block, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 /* The whole of a small file, NUL-terminated, or null. */

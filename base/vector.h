@@ -58,6 +58,12 @@ static inline __attribute__((returns_nonnull)) void *vector_splice(void *items, 
 #define VECTOR_LAST(vector) ((vector).items[(vector).count - 1])
 #define VECTOR_FREE(vector) (free((vector).items), memset(&(vector), 0, sizeof(vector)))
 
+/* Gives a vector that was copied by assignment items of its own. */
+#define VECTOR_DETACH(vector)            \
+    ((vector).capacity = (vector).count, \
+     (vector).items = duplicate((vector).items, VECTOR_BYTES(vector)))
+#define VECTOR_BYTES(vector) ((vector).count * sizeof(__typeof__(*(vector).items)))
+
 #define VECTOR_REMOVE_VALUE(vector, value)              \
     for (size_t index_ = (vector).count; index_-- > 0;) \
         if ((vector).items[index_] == (value)) {        \

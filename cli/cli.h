@@ -21,6 +21,9 @@ extern const Command command_record;
 extern const Command command_replay;
 extern const Command command_hunt;
 extern const Command command_show;
+extern const Command command_debug;
+extern const Command command_writes;
+extern const Command command_core;
 extern const Command command_doctor;
 
 /* getopt_long, but an unknown or incomplete option ends Reprise, and --help prints the command's

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 static const Command *const commands[] = {&command_record, &command_replay, &command_hunt,
-                                          &command_show, &command_doctor};
+                                          &command_show,   &command_debug,  &command_writes,
+                                          &command_core,   &command_doctor};
 
 static const Command *command_named(const char *name)
 {

@@ -190,6 +190,8 @@ static long exec(Engine *engine, Thread *thread, const Record *record)
 /* The three below move the pc anywhere, so each is a tick. */
 static long start(Engine *engine, Thread *thread, const Record *record)
 {
+    if (engine->replaying)
+        space_keep_auxv(thread->process->space, record->start.stack);
     arch_registers_at_exec(&thread->registers, record->start.pc, record->start.stack);
     engine_count_ticks(engine, thread, 1);
     return 0;

@@ -57,12 +57,14 @@ typedef struct {
     uint64_t pc;
     uint64_t instructions; /* instead of `pc`: about this many more after the last tick */
     uint32_t hints;        /* this many spin hints end the run early; 0 ignores them */
+    bool one_instruction;  /* stop after one, which is never paused at */
 } Goal;
 
 typedef struct {
     bool gone;          /* killed from outside; the event is the last place where it was seen */
     bool at_site;       /* the turn is to end, next to an access to shared memory */
     bool before_access; /* which the mailbox describes */
+    bool paused;        /* for a debugger to look at the next instruction */
     Record event;       /* what the trace says of this stop */
     siginfo_t fault;
     Access access;
@@ -95,6 +97,11 @@ void engine_advance_clock(Engine *engine, Thread *thread, uint64_t nanoseconds);
 /* run.c */
 
 void engine_run(Engine *engine, EventSource *source);
+
+/* The two halves of a turn. A thread may be run towards any number of goals, unknown to the
+ * program; only concluding makes the last stop an event. */
+Stop engine_approach(Engine *engine, Goal goal);
+void engine_conclude(Engine *engine, Thread *thread, Stop *stop);
 
 /* effects.c */
 

@@ -17,6 +17,9 @@ typedef struct {
     EntryKind arrival;
     bool step;          /* run the next instruction alone */
     uint32_t resume_at; /* or go on from the middle of a translation */
+    bool is_stepping;   /* what runs is one instruction, with no pause in it */
+    uint64_t first_ticks;
+    uint64_t first_pc;
 } Run;
 
 static void stop_with(Run *run, RecordKind kind, uint64_t number)
@@ -159,6 +162,11 @@ static uint32_t cpu_number(const Engine *engine, const Thread *thread)
 
 static void settle_emulation(Run *run)
 {
+    if (cache_is_inspected(run->space->cache) && !run->is_stepping) {
+        run->stop.paused = true;
+        stop_with(run, RECORD_PREEMPT, 0);
+        return;
+    }
     Instruction instruction;
     if (!cache_decode(run->space->cache, run->thread->registers.pc, &instruction))
         fail_corrupted(run);
@@ -266,6 +274,7 @@ static void advance(Run *run)
     Goal *goal = &run->goal;
     uint64_t pc = thread->registers.pc;
     uint32_t host = run->resume_at;
+    run->is_stepping = run->step || goal->one_instruction;
     if (!host && run->step) {
         host = cache_one_off(cache, pc, 0);
     } else if (!host) {
@@ -274,12 +283,15 @@ static void advance(Run *run)
             goal->pc = cache_look_ahead(cache, pc, goal->instructions);
             goal->instructions = 0;
         }
-        if (thread->ticks > goal->ticks || (thread->ticks == goal->ticks && pc >= goal->pc)) {
+        bool has_moved = thread->ticks != run->first_ticks || pc != run->first_pc;
+        if (thread->ticks > goal->ticks || (thread->ticks == goal->ticks && pc >= goal->pc) ||
+            (goal->one_instruction && has_moved)) {
             stop_with(run, RECORD_PREEMPT, 0);
             return;
         }
-        host = thread->ticks == goal->ticks ? cache_one_off(cache, pc, goal->pc)
-                                            : cache_enter(cache, pc, run->arrival);
+        host = goal->one_instruction          ? cache_one_off(cache, pc, 0)
+               : thread->ticks == goal->ticks ? cache_one_off(cache, pc, goal->pc)
+                                              : cache_enter(cache, pc, run->arrival);
     }
     run->resume_at = 0;
     run->step = false;
@@ -290,33 +302,45 @@ static void advance(Run *run)
         raise_fetch_fault(run);
 }
 
+Stop engine_approach(Engine *engine, Goal goal)
+{
+    Thread *thread = goal.thread;
+    Run run = {.engine = engine,
+               .thread = thread,
+               .space = thread->process->space,
+               .goal = goal,
+               .arrival = ENTRY_PLAIN,
+               .first_ticks = thread->ticks,
+               .first_pc = thread->registers.pc};
+    while (!run.stopped)
+        advance(&run);
+    run.stop.gone = thread->process->tracee.gone;
+    if (run.stop.gone) /* its ticks so far have moved the clock, so replay must have them */
+        stop_with(&run, RECORD_PREEMPT, 0);
+    return run.stop;
+}
+
+void engine_conclude(Engine *engine, Thread *thread, Stop *stop)
+{
+    Record *event = &stop->event;
+    event->thread = (uint64_t)thread->id;
+    event->event.ticks = thread->ticks - thread->ticks_at_event;
+    event->event.pc = thread->registers.pc;
+    event->event.digest = arch_registers_digest(&thread->registers);
+    thread->ticks_at_event = thread->ticks;
+    if (stop->at_site) {
+        thread->probe_pc = thread->registers.pc;
+        thread->probe_ticks = thread->ticks;
+    }
+    if (event->kind == RECORD_SYSCALL)
+        engine_advance_clock(engine, thread, SYSCALL_TIME);
+}
+
 void engine_run(Engine *engine, EventSource *source)
 {
     for (Goal goal; source->next(source, &goal);) {
-        Thread *thread = goal.thread;
-        Run run = {.engine = engine,
-                   .thread = thread,
-                   .space = thread->process->space,
-                   .goal = goal,
-                   .arrival = ENTRY_PLAIN};
-        while (!run.stopped)
-            advance(&run);
-        run.stop.gone = thread->process->tracee.gone;
-        if (run.stop.gone) /* its ticks so far have moved the clock, so replay must have them */
-            stop_with(&run, RECORD_PREEMPT, 0);
-
-        Record *event = &run.stop.event;
-        event->thread = (uint64_t)thread->id;
-        event->event.ticks = thread->ticks - thread->ticks_at_event;
-        event->event.pc = thread->registers.pc;
-        event->event.digest = arch_registers_digest(&thread->registers);
-        thread->ticks_at_event = thread->ticks;
-        if (run.stop.at_site) {
-            thread->probe_pc = thread->registers.pc;
-            thread->probe_ticks = thread->ticks;
-        }
-        if (event->kind == RECORD_SYSCALL)
-            engine_advance_clock(engine, thread, SYSCALL_TIME);
-        source->stopped(source, thread, &run.stop);
+        Stop stop = engine_approach(engine, goal);
+        engine_conclude(engine, goal.thread, &stop);
+        source->stopped(source, goal.thread, &stop);
     }
 }

@@ -2,24 +2,13 @@
  * runs that thread to there, and checks that it arrived in the same state. */
 #include "replayer/replayer.h"
 
-#include "engine/engine.h"
-
 #include <errno.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-typedef struct {
-    EventSource source;
-    TraceReader *reader;
-    Engine *engine;
-    Record expected;
-    int status;
-    bool hung;
-} Replayer;
-
-static uint64_t event_number(const Replayer *replayer)
+static uint64_t event_number(const Replay *replay)
 {
-    return reader_totals(replayer->reader)->events;
+    return reader_totals(replay->reader)->events;
 }
 
 static void print_event(const char *label, const Record *event)
@@ -31,99 +20,145 @@ static void print_event(const char *label, const Record *event)
             event->event.ticks, event->event.digest);
 }
 
-static _Noreturn void diverged(const Replayer *replayer, const Thread *thread, const Record *actual,
+static _Noreturn void diverged(const Replay *replay, const Thread *thread, const Record *actual,
                                const char *how)
 {
-    notice("replay diverged at event %lu, in thread %d (%s): %s", event_number(replayer),
-           thread->id, thread->name, how);
+    notice("replay diverged at event %lu, in thread %d (%s): %s", event_number(replay), thread->id,
+           thread->name, how);
     if (actual) {
-        print_event("recorded", &replayer->expected);
+        print_event("recorded", &replay->expected);
         print_event("replayed", actual);
     }
     arch_registers_print(&thread->registers, stderr);
     exit(EXIT_REPRISE);
 }
 
-static Thread *running_thread(const Replayer *replayer, const Record *record)
+static Thread *running_thread(const Replay *replay, const Record *record)
 {
-    Thread *thread = engine_thread(replayer->engine, record->thread);
+    Thread *thread = engine_thread(replay->engine, record->thread);
     if (!thread || !thread->process->space)
-        reader_damaged(replayer->reader, "it names a thread that does not exist");
+        reader_damaged(replay->reader, "it names a thread that does not exist");
     return thread;
 }
 
 /* The bytes come from the replayed program's memory; the trace holds only their digest. */
-static void repeat_output(const Replayer *replayer, const Record *output)
+static void repeat_output(const Replay *replay, const Record *output)
 {
     static uint8_t from_memory[RECORD_MAX_DATA];
-    const Thread *thread = running_thread(replayer, output);
+    const Thread *thread = running_thread(replay, output);
     size_t size = output->output.size;
     if (size > sizeof from_memory ||
         (output->output.stream != STDOUT_FILENO && output->output.stream != STDERR_FILENO))
-        reader_damaged(replayer->reader, "an output record is malformed");
+        reader_damaged(replay->reader, "an output record is malformed");
     if (size && (!space_read(thread->process->space, output->output.address, from_memory, size) ||
                  (uint32_t)XXH3_64bits(from_memory, size) != output->output.digest))
-        diverged(replayer, thread, NULL, "its output differs");
-    if (!write_fully((int)output->output.stream, size ? from_memory : output->data,
+        diverged(replay, thread, NULL, "its output differs");
+    if (replay->shows_output &&
+        !write_fully((int)output->output.stream, size ? from_memory : output->data,
                      size ? size : output->size))
         fail("cannot write the program's output: %s", strerror(errno));
 }
 
-static void apply(const Replayer *replayer, const Record *effect)
+void replay_apply(Replay *replay, const Record *effect)
 {
-    long result = engine_apply(replayer->engine, effect);
+    replay->hung |= effect->kind == RECORD_HANG;
+    if (effect->kind == RECORD_OUTPUT)
+        repeat_output(replay, effect);
+    long result = engine_apply(replay->engine, effect);
     if (result < 0)
         fail("cannot replay the %s record after event %lu, for thread %lu: %s",
-             record_layouts[effect->kind].name, event_number(replayer), effect->thread,
+             record_layouts[effect->kind].name, event_number(replay), effect->thread,
              strerror((int)-result));
 }
 
-static bool next_goal(EventSource *source, Goal *goal)
+bool replay_next_effect(Replay *replay, Record *effect)
 {
-    Replayer *replayer = (Replayer *)source;
-    Record *record = &replayer->expected;
-    do {
-        if (!reader_next(replayer->reader, record))
-            fail("%s ends before its program did; replayed %lu events, up to its last whole frame",
-                 reader_path(replayer->reader), event_number(replayer));
-        if (record->kind == RECORD_END) {
-            replayer->status = (int)record->value;
-            return false;
-        }
-        replayer->hung |= record->kind == RECORD_HANG;
-        if (record->kind == RECORD_OUTPUT)
-            repeat_output(replayer, record);
-        else
-            apply(replayer, record);
-    } while (!record_is_event(record->kind));
-
-    if (event_number(replayer) % 64 == 0)
-        placement_review(replayer->engine);
-    Thread *thread = running_thread(replayer, record);
-    /* Other events stop the thread by themselves, perhaps by taking one tick back. */
-    bool is_preemption = record->kind == RECORD_PREEMPT;
-    *goal =
-        (Goal){.thread = thread,
-               .ticks = saturating_add(thread->ticks_at_event,
-                                       saturating_add(record->event.ticks, is_preemption ? 0 : 2)),
-               .pc = is_preemption ? record->event.pc : 0};
-    return true;
+    if (!reader_next(replay->reader, effect))
+        fail("%s ends before its program did; replayed %lu events, up to its last whole frame",
+             reader_path(replay->reader), event_number(replay));
+    if (effect->kind == RECORD_END) {
+        replay->status = (int)effect->value;
+        replay->thread = NULL;
+        return false;
+    }
+    if (!record_is_event(effect->kind))
+        return true;
+    if (event_number(replay) % 64 == 0)
+        placement_review(replay->engine);
+    replay->expected = *effect;
+    replay->thread = running_thread(replay, effect);
+    replay->arrived = false;
+    return false;
 }
 
-static void stopped(EventSource *source, Thread *thread, const Stop *stop)
+void replay_next_turn(Replay *replay)
 {
-    const Replayer *replayer = (Replayer *)source;
-    const Record *expected = &replayer->expected;
+    for (Record effect; replay_next_effect(replay, &effect);)
+        replay_apply(replay, &effect);
+}
+
+static void arrive(Replay *replay, Stop *stop)
+{
+    Thread *thread = replay->thread;
+    engine_conclude(replay->engine, thread, stop);
+    const Record *expected = &replay->expected;
     const Record *actual = &stop->event;
-    thread->process->tracee.arrived.count = 0; /* signals from outside are no part of the run */
-    if (stop->gone)
-        fail("the replayed process was killed from outside, at event %lu", event_number(replayer));
     if (actual->kind != expected->kind || actual->event.ticks != expected->event.ticks ||
         actual->event.pc != expected->event.pc)
-        diverged(replayer, thread, actual, "it stopped somewhere else");
+        diverged(replay, thread, actual, "it stopped somewhere else");
     if (actual->event.digest != expected->event.digest ||
         actual->event.number != expected->event.number)
-        diverged(replayer, thread, actual, "its registers differ");
+        diverged(replay, thread, actual, "its registers differ");
+    replay->arrived = true;
+    replay->ticks_of_events += actual->event.ticks;
+    replay->fault = stop->fault;
+}
+
+/* Other events than preemptions stop the thread by themselves, perhaps by taking one tick back. */
+static Position event_bound(const Replay *replay)
+{
+    const Record *event = &replay->expected;
+    bool is_preemption = event->kind == RECORD_PREEMPT;
+    return (Position){saturating_add(replay->thread->ticks_at_event,
+                                     saturating_add(event->event.ticks, is_preemption ? 0 : 2)),
+                      is_preemption ? event->event.pc : 0};
+}
+
+static bool approach(Replay *replay, Position limit, bool one_instruction)
+{
+    Thread *thread = replay->thread;
+    Position bound = event_bound(replay);
+    Position goal = position_before(bound, limit) ? bound : limit;
+    bool had_room = position_before(position_of(thread), bound);
+    Stop stop = engine_approach(replay->engine, (Goal){.thread = thread,
+                                                       .ticks = goal.ticks,
+                                                       .pc = goal.pc,
+                                                       .one_instruction = one_instruction});
+    thread->process->tracee.arrived.count = 0; /* signals from outside are no part of the run */
+    if (stop.gone)
+        fail("the replayed process was killed from outside, at event %lu", event_number(replay));
+    if (stop.event.kind != RECORD_PREEMPT || !had_room)
+        arrive(replay, &stop);
+    return stop.paused;
+}
+
+bool replay_run(Replay *replay, Position limit)
+{
+    return approach(replay, limit, false);
+}
+
+void replay_step(Replay *replay)
+{
+    approach(replay, AT_THE_EVENT, true);
+}
+
+Moment replay_now(const Replay *replay)
+{
+    const Thread *thread = replay->thread;
+    uint64_t event = event_number(replay);
+    return (Moment){
+        event, replay->arrived ? AT_THE_EVENT : position_of(thread),
+        effort_of(event, replay->ticks_of_events + thread->ticks - thread->ticks_at_event)};
 }
 
 static void check_machine(const TraceHeader *header, const TraceReader *reader)
@@ -145,16 +180,34 @@ static void check_machine(const TraceHeader *header, const TraceReader *reader)
         notice("%s was recorded on another vendor's processor; the replay may diverge", path);
 }
 
+Replay replay_open(const char *path)
+{
+    Replay replay = {.reader = reader_open(path, true)};
+    TraceHeader header;
+    header_read(&header, replay.reader);
+    check_machine(&header, replay.reader);
+    replay.engine = engine_create(&header, NULL);
+    header_free(&header);
+    replay_next_turn(&replay);
+    return replay;
+}
+
+void replay_close(Replay *replay)
+{
+    engine_destroy(replay->engine);
+    reader_close(replay->reader);
+}
+
 int replay_trace(const char *path)
 {
-    Replayer replayer = {.source = {next_goal, stopped}, .reader = reader_open(path, true)};
-    TraceHeader header;
-    header_read(&header, replayer.reader);
-    check_machine(&header, replayer.reader);
-    replayer.engine = engine_create(&header, NULL);
-    engine_run(replayer.engine, &replayer.source);
-    engine_destroy(replayer.engine);
-    header_free(&header);
-    reader_close(replayer.reader);
-    return replayer.hung ? EXIT_HUNG : exit_status_of(replayer.status);
+    Replay replay = replay_open(path);
+    replay.shows_output = true;
+    while (replay.thread) {
+        if (replay.arrived)
+            replay_next_turn(&replay);
+        else
+            replay_run(&replay, AT_THE_EVENT);
+    }
+    replay_close(&replay);
+    return replay.hung ? EXIT_HUNG : exit_status_of(replay.status);
 }

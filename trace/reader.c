@@ -15,6 +15,7 @@ struct TraceReader {
     LZ4F_dctx *decompressor;
     uint64_t frame_offset;
     uint64_t next_offset;
+    uint64_t events_before_frame;
     Bytes stored;
     Bytes plain;
     size_t position;
@@ -75,6 +76,7 @@ static bool read_frame(TraceReader *reader)
 {
     FrameHead head;
     reader->frame_offset = reader->next_offset;
+    reader->events_before_frame = reader->totals.events;
     if (read_bytes(reader, &head, sizeof head) < sizeof head)
         return false;
     uint32_t stored_size = le32toh(head.stored_size);
@@ -110,6 +112,23 @@ bool reader_next(TraceReader *reader, Record *record)
     reader->position = (size_t)(cursor - reader->plain.items);
     reader->totals.events += record_is_event(record->kind);
     return true;
+}
+
+Bookmark reader_tell(const TraceReader *reader)
+{
+    return (Bookmark){reader->frame_offset, reader->events_before_frame, reader->position,
+                      reader->totals};
+}
+
+void reader_seek(TraceReader *reader, const Bookmark *bookmark)
+{
+    reader->next_offset = bookmark->frame_offset;
+    reader->totals.events = bookmark->events_before_frame;
+    must(fseeko(reader->file, (off_t)bookmark->frame_offset, SEEK_SET), "go back in the trace");
+    if (!read_frame(reader) || bookmark->position > reader->plain.count)
+        reader_damaged(reader, "it has changed since it was opened");
+    reader->position = bookmark->position;
+    reader->totals = bookmark->totals;
 }
 
 const TraceTotals *reader_totals(const TraceReader *reader)

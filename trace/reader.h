@@ -19,6 +19,17 @@ TraceReader *reader_open(const char *path, bool with_file_data);
 /* False after the last whole frame. The record's data lasts until the next call. */
 bool reader_next(TraceReader *reader, Record *record);
 
+/* A place between two records, after the first. */
+typedef struct {
+    uint64_t frame_offset;
+    uint64_t events_before_frame;
+    size_t position;
+    TraceTotals totals;
+} Bookmark;
+
+Bookmark reader_tell(const TraceReader *reader);
+void reader_seek(TraceReader *reader, const Bookmark *bookmark);
+
 /* What has been read so far. */
 const TraceTotals *reader_totals(const TraceReader *reader);
 const char *reader_path(const TraceReader *reader);

@@ -2,7 +2,7 @@
 #ifndef ARCH_ASSEMBLE_H
 #define ARCH_ASSEMBLE_H
 
-#include "arch/arch.h"
+#include "decode.h"
 
 #define SLOT_RCX MAILBOX_FIELD(scratch.rcx)
 #define SLOT_R11 MAILBOX_FIELD(scratch.r11)
@@ -95,6 +95,24 @@ static inline void jump_to_gate(Emitter *emitter, unsigned gate)
     put_relative(emitter, GATE_ADDRESS(gate) - ARCH_WINDOW, 0);
 }
 
+/* With rcx saved. */
+static inline void leave(Emitter *emitter, unsigned gate, uint64_t pc)
+{
+    save(emitter, R11, SLOT_R11);
+    load_constant(emitter, R11, pc);
+    jump_to_gate(emitter, gate);
+}
+
+/* Replaces rcx with a byte of a table in the window, indexed by its bits 0 to 15, or 16 to 31. */
+static inline void look_up_rcx(Emitter *emitter, uint32_t table, bool by_upper_bits)
+{
+    if (by_upper_bits)
+        PUT(emitter, 0x0f, 0xc9);         /* bswap ecx */
+    PUT(emitter, 0x0f, 0xb7, 0xc9);       /* movzx ecx, cx */
+    PUT(emitter, 0x65, 0x0f, 0xb6, 0x89); /* movzx ecx, byte gs:[rcx + table] */
+    put32(emitter, table);
+}
+
 /* With rcx and r11 saved: goes through a gate on behalf of the instruction at pc, and comes back.
  */
 static inline void visit_gate(Emitter *emitter, unsigned gate, uint64_t pc)
@@ -113,6 +131,8 @@ static inline void mark(Emitter *emitter, Mark state)
 /* operands.c: instructions that keep their meaning but whose memory operand moves. */
 
 uint64_t rip_relative_address(const Instruction *instruction);
+void load_address(Emitter *emitter, int reg, const Instruction *instruction,
+                  const ZydisDecodedOperand *memory);
 void emit_copy(Emitter *emitter, const Instruction *instruction);
 void emit_guarded_store(Emitter *emitter, const Instruction *instruction);
 

@@ -21,7 +21,7 @@
 
 enum {
     ARCH_MAX_INSTRUCTION = 15,
-    ARCH_MAX_TRANSLATION = 256, /* of one instruction: a probed and guarded store */
+    ARCH_MAX_TRANSLATION = 384, /* of one instruction: two access checks and an indirect call */
     ARCH_JUMP_SIZE = 5,
     ARCH_RED_ZONE = 128,
     ARCH_MIN_SIGNAL_STACK = 2048,
@@ -29,6 +29,8 @@ enum {
     ARCH_MAX_SIGNAL_FRAME = 3328,
     ARCH_MAX_CPUID_LEAVES = 64
 };
+
+enum { ARCH_CODE_SELECTOR = 0x33, ARCH_STACK_SELECTOR = 0x2b };
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 

@@ -89,11 +89,15 @@ void emit_copy(Emitter *emitter, const Instruction *instruction)
     }
 }
 
-static void load_address(Emitter *emitter, int reg, const Instruction *instruction,
-                         const ZydisDecodedOperand *memory)
+void load_address(Emitter *emitter, int reg, const Instruction *instruction,
+                  const ZydisDecodedOperand *memory)
 {
-    if (instruction->detail.rip_displacement_offset) {
+    if (memory->mem.base == ZYDIS_REGISTER_RIP || memory->mem.base == ZYDIS_REGISTER_EIP) {
         load_constant(emitter, reg, rip_relative_address(instruction));
+        return;
+    }
+    if (!memory->mem.base && !memory->mem.index) { /* it may have all 64 bits */
+        load_constant(emitter, reg, (uint64_t)memory->mem.disp.value);
         return;
     }
     ZydisEncoderRequest request = {
@@ -125,9 +129,7 @@ void emit_guarded_store(Emitter *emitter, const Instruction *instruction)
     const ZydisDecodedOperand *memory = memory_operand(&full);
     save(emitter, RCX, SLOT_RCX);
     load_address(emitter, RCX, instruction, memory);
-    PUT(emitter, 0x0f, 0xc9, 0x0f, 0xb7, 0xc9); /* bswap ecx; movzx ecx, cx */
-    PUT(emitter, 0x65, 0x0f, 0xb6, 0x89);       /* movzx ecx, byte gs:[rcx + filter] */
-    put32(emitter, WINDOW_STORE_FILTER);
+    look_up_rcx(emitter, WINDOW_STORE_FILTER, true);
     uint32_t far_from_code = skip(emitter, OP_JRCXZ);
 
     load(emitter, RCX, SLOT_RCX);

@@ -1,6 +1,6 @@
 /* A stopped process's real registers. The mailbox carries them at ordinary stops, so this serves
  * only faults, new processes and core dumps. */
-#include "arch/arch.h"
+#include "arch/debug.h"
 #include "vector_state.h"
 
 #include <elf.h>
@@ -44,14 +44,28 @@ void arch_ptrace_get(pid_t pid, Registers *registers)
            &(struct iovec){registers->vector, sizeof registers->vector});
 }
 
-void arch_ptrace_set(pid_t pid, const Registers *registers, const CpuModel *cpu)
+static KernelRegisters in_kernel_layout(const Registers *registers)
 {
-    KernelRegisters kernel = get_general(pid);
+    KernelRegisters kernel = {.rip = registers->pc,
+                              .orig_rax = (unsigned long long)-1,
+                              .eflags = registers->flags,
+                              .fs_base = registers->tls,
+                              .cs = ARCH_CODE_SELECTOR,
+                              .ss = ARCH_STACK_SELECTOR};
     for (size_t i = 0; i < COUNT_OF(registers->general); i++)
         *general_field(&kernel, i) = registers->general[i];
-    kernel.eflags = registers->flags;
-    kernel.fs_base = registers->tls;
-    kernel.gs_base = 0;
+    return kernel;
+}
+
+void arch_core_registers(const Registers *registers, elf_gregset_t general)
+{
+    KernelRegisters kernel = in_kernel_layout(registers);
+    memcpy(general, &kernel, sizeof kernel);
+}
+
+void arch_ptrace_set(pid_t pid, const Registers *registers, const CpuModel *cpu)
+{
+    KernelRegisters kernel = in_kernel_layout(registers);
     set_general(pid, &kernel, registers->pc);
 
     /* The kernel takes only an image of its own full size. */

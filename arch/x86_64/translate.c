@@ -6,6 +6,7 @@
  *
  * An indirect jump or call takes its destination from a table indexed by 16 bits of the target,
  * with the target in r11. The prologue that it reaches checks that it was the one meant. */
+#include "arch/debug.h"
 #include "assemble.h"
 #include "decode.h"
 
@@ -46,19 +47,17 @@ static void count_tick(Emitter *emitter)
     save(emitter, RCX, MAILBOX_FIELD(ticks_left));
 }
 
-/* With rcx saved. */
-static void leave(Emitter *emitter, unsigned gate, uint64_t pc)
-{
-    save(emitter, R11, SLOT_R11);
-    load_constant(emitter, R11, pc);
-    jump_to_gate(emitter, gate);
-}
-
 void arch_emit_stub(Emitter *emitter, uint64_t pc, EntryKind kind)
 {
     if (kind == ENTRY_PLAIN || kind == ENTRY_LOOP)
         save(emitter, RCX, SLOT_RCX);
     leave(emitter, kind, pc);
+}
+
+void arch_emit_pause(Emitter *emitter, uint64_t pc)
+{
+    save(emitter, RCX, SLOT_RCX);
+    leave(emitter, GATE_EMULATE, pc);
 }
 
 static void check_target(Emitter *emitter, uint64_t pc, EntryKind kind)

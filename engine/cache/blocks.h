@@ -6,6 +6,7 @@
 #ifndef ENGINE_CACHE_BLOCKS_H
 #define ENGINE_CACHE_BLOCKS_H
 
+#include "arch/debug.h"
 #include "engine/cache/cache.h"
 
 /* Labels, blocks and sites are named by index; index 0 of each is unused. */
@@ -60,8 +61,6 @@ typedef struct {
     uint8_t bytes[CODE_PIECE];
 } FetchedPiece;
 
-typedef VECTOR(uint64_t) PcSet; /* sorted */
-
 struct CodeCache {
     Window *window;
     CodeSource source;
@@ -71,12 +70,16 @@ struct CodeCache {
     VECTOR(Piece) pieces; /* sorted */
     PcSet guarded;
     ProbeChooser chooser;
+    PcSet breakpoints;
+    Ranges watched;
+    unsigned checked; /* TOUCH_* */
     uint32_t code_end;
     uint32_t stubs_end;
     FetchedPiece fetched[4];
     Instruction one_off[BLOCK_MAX_INSTRUCTIONS];
     size_t one_off_count;
     uint64_t one_off_probes;
+    bool one_off_is_step;
 };
 
 /* labels.c */
@@ -109,6 +112,10 @@ static inline uint64_t next_pc(const Instruction *instruction)
 {
     return instruction->pc + instruction->length;
 }
+
+/* inspect.c */
+
+void emit_inspection(const CodeCache *cache, Emitter *emitter, const Instruction *instruction);
 
 /* invalidate.c */
 

@@ -30,7 +30,29 @@ void cache_destroy(CodeCache *cache)
     VECTOR_FREE(cache->sites);
     VECTOR_FREE(cache->pieces);
     VECTOR_FREE(cache->guarded);
+    VECTOR_FREE(cache->breakpoints);
+    VECTOR_FREE(cache->watched);
     free(cache);
+}
+
+CodeCache *cache_copy(const CodeCache *cache, void *context)
+{
+    CodeCache *copy = duplicate(cache, sizeof *cache);
+    copy->source.context = context;
+    VECTOR_DETACH(copy->labels);
+    VECTOR_DETACH(copy->blocks);
+    VECTOR_DETACH(copy->sites);
+    VECTOR_DETACH(copy->pieces);
+    VECTOR_DETACH(copy->guarded);
+    VECTOR_DETACH(copy->breakpoints);
+    VECTOR_DETACH(copy->watched);
+    return copy;
+}
+
+uint64_t cache_model_size(const CodeCache *cache)
+{
+    return sizeof *cache + VECTOR_BYTES(cache->labels) + VECTOR_BYTES(cache->blocks) +
+           VECTOR_BYTES(cache->sites) + VECTOR_BYTES(cache->pieces);
 }
 
 void forget_fetched(CodeCache *cache)
@@ -83,16 +105,16 @@ void emitter_begin(Emitter *emitter, uint32_t origin)
     emitter->origin = origin;
 }
 
-static size_t place_in(const PcSet *set, uint64_t pc)
+size_t pc_set_place(const PcSet *set, uint64_t pc)
 {
     size_t index;
     VECTOR_SEARCH(index, *set, member, *member < pc);
     return index;
 }
 
-static bool is_in(const PcSet *set, uint64_t pc)
+bool pc_set_has(const PcSet *set, uint64_t pc)
 {
-    size_t index = place_in(set, pc);
+    size_t index = pc_set_place(set, pc);
     return index < set->count && set->items[index] == pc;
 }
 
@@ -109,11 +131,18 @@ uint64_t cache_fingerprint(CodeCache *cache, uint64_t pc)
     return fingerprint(cache, pc);
 }
 
+bool cache_is_inspected(const CodeCache *cache)
+{
+    return cache->breakpoints.count || cache->checked;
+}
+
 void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *instruction)
 {
     uint64_t pc = instruction->pc;
     uint64_t bit = (uint64_t)1 << emitter->instruction_count++;
     const ProbeChooser *chooser = &cache->chooser;
+    if (cache_is_inspected(cache) && !(emitter->one_off && cache->one_off_is_step))
+        emit_inspection(cache, emitter, instruction);
     /* An emitter that looks for a place repeats a translation, with the probes that it had. */
     if (chooser->wants && !emitter->probe &&
         (instruction->may_access || instruction->flow == FLOW_CALL) &&
@@ -122,7 +151,7 @@ void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *ins
     if (emitter->probes & bit)
         arch_emit_probe(emitter, instruction);
     arch_emit_instruction(emitter, instruction,
-                          instruction->may_access && is_in(&cache->guarded, pc));
+                          instruction->may_access && pc_set_has(&cache->guarded, pc));
 }
 
 void emitter_install(CodeCache *cache, const Emitter *emitter)
@@ -200,6 +229,7 @@ uint32_t cache_one_off(CodeCache *cache, uint64_t pc, uint64_t end)
             break;
     }
     cache->one_off_count = count;
+    cache->one_off_is_step = !end;
     if (!count)
         return 0;
     if (count > 1) /* one of them could overwrite a later one */
@@ -261,11 +291,11 @@ bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
 bool cache_guard_store(CodeCache *cache, uint64_t pc)
 {
     Instruction instruction;
-    if (is_in(&cache->guarded, pc) || !cache_decode(cache, pc, &instruction) ||
+    if (pc_set_has(&cache->guarded, pc) || !cache_decode(cache, pc, &instruction) ||
         !arch_can_guard(&instruction))
         return false;
     cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
-    VECTOR_INSERT(cache->guarded, place_in(&cache->guarded, pc), pc);
+    VECTOR_INSERT(cache->guarded, pc_set_place(&cache->guarded, pc), pc);
     return true;
 }
 

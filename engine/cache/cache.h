@@ -21,16 +21,27 @@ typedef struct {
     uint64_t end;
 } Range;
 
+typedef VECTOR(Range) Ranges;
+typedef VECTOR(uint64_t) PcSet; /* sorted */
+
+/* Where pc is, or would go. */
+size_t pc_set_place(const PcSet *set, uint64_t pc);
+bool pc_set_has(const PcSet *set, uint64_t pc);
+
 typedef struct CodeCache CodeCache;
 
 CodeCache *cache_create(Window *window, CodeSource source);
 void cache_destroy(CodeCache *cache);
 
+/* A second model of the same window, for a source with another context. */
+CodeCache *cache_copy(const CodeCache *cache, void *context);
+uint64_t cache_model_size(const CodeCache *cache);
+
 /* Returns pc's translation, and prepares for control to arrive there by `kind` from now on. */
 uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind);
 
 /* A translation for one use. It leaves for the tracer at `end`, or at the first transfer taken;
- * with an `end` of 0, after one instruction. */
+ * with an `end` of 0, after one instruction, which is then never paused at. */
 uint32_t cache_one_off(CodeCache *cache, uint64_t pc, uint64_t end);
 
 /* False if the instruction is not all in executable memory. */
@@ -64,6 +75,12 @@ uint64_t cache_fingerprint(CodeCache *cache, uint64_t pc);
 
 /* A place in a live translation that holds pc. */
 uint32_t cache_find(CodeCache *cache, uint64_t pc);
+
+/* Makes the program pause, through GATE_EMULATE, before each instruction that is a breakpoint, or
+ * that might touch one of the ranges in one of these ways (TOUCH_*). It may pause at others too. */
+void cache_set_breakpoints(CodeCache *cache, const PcSet *breakpoints);
+void cache_set_watched(CodeCache *cache, const Ranges *ranges, unsigned touches);
+bool cache_is_inspected(const CodeCache *cache);
 
 /* A patch is likely to leave the surrounding code as it was; a replacement is not. */
 typedef enum { CHANGE_PATCH, CHANGE_REPLACEMENT } Change;

@@ -36,6 +36,29 @@ long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *nam
     return 0;
 }
 
+void memory_share_file(Memory *memory, MappedFile *file)
+{
+    file->other_users++;
+    VECTOR_INSERT(memory->files, file_index(memory, file->id), file);
+}
+
+void file_keep_original(MappedFile *file)
+{
+    if (!file->other_users || file->original || file->has_writable_view)
+        return;
+    SavedMemory saved = saved_take(file->fd, NULL, file->size);
+    file->original = duplicate(&saved, sizeof saved);
+}
+
+long file_resize(MappedFile *file, uint64_t size)
+{
+    if (ftruncate(file->fd, (off_t)size) < 0)
+        return -errno;
+    file->truncations += size < file->size;
+    file->size = size;
+    return 0;
+}
+
 void memory_mark_mapped_files(Memory *memory)
 {
     VECTOR_EACH (file, memory->files)
@@ -51,6 +74,7 @@ long memory_write_file(Memory *memory, MappedFile *file, uint64_t offset, const 
 {
     if (offset > file->size || size > file->size - offset)
         return -EINVAL;
+    file_keep_original(file);
     watch_file_changed(memory, file, (Range){offset, offset + size});
     must(pwrite(file->fd, bytes, size, (off_t)offset) == (ssize_t)size ? 0 : -1,
          "hold a copy of a mapped file");
@@ -59,27 +83,23 @@ long memory_write_file(Memory *memory, MappedFile *file, uint64_t offset, const 
 
 long memory_resize_file(Memory *memory, MappedFile *file, uint64_t size)
 {
-    if (ftruncate(file->fd, (off_t)size) < 0)
-        return -errno;
-    watch_file_changed(memory, file, (Range){smaller(size, file->size), larger(size, file->size)});
-    file->size = size;
-    return 0;
+    Range changed = {smaller(size, file->size), larger(size, file->size)};
+    file_keep_original(file);
+    long result = file_resize(file, size);
+    if (result == 0)
+        watch_file_changed(memory, file, changed);
+    return result;
 }
 
 void memory_drop_file(Memory *memory, MappedFile *file)
 {
     VECTOR_REMOVE_VALUE(memory->files, file);
+    if (file->other_users--)
+        return;
+    if (file->original)
+        saved_free(file->original);
+    free(file->original);
     close(file->fd);
     free(file->name);
     free(file);
-}
-
-bool next_data(int fd, uint64_t *from, uint64_t end, Range *data)
-{
-    off_t start = *from < end ? lseek(fd, (off_t)*from, SEEK_DATA) : -1;
-    if (start < 0 || (uint64_t)start >= end)
-        return false;
-    *data = (Range){(uint64_t)start, smaller((uint64_t)lseek(fd, start, SEEK_HOLE), end)};
-    *from = data->end;
-    return true;
 }

@@ -17,6 +17,12 @@ const Region *region_at(const Space *space, uint64_t address)
     return found ? &space->regions.items[index] : NULL;
 }
 
+const MappedFile *file_at(const Space *space, uint64_t address)
+{
+    const Region *region = region_at(space, address);
+    return region ? region->file : NULL;
+}
+
 Region region_clipped(const Region *region, Range range)
 {
     Region part = *region;

@@ -14,6 +14,20 @@ Space *space_create(Memory *memory, const CpuModel *cpu)
     return space;
 }
 
+Space *space_copy(const Space *space, Memory *memory)
+{
+    Space *copy = duplicate(space, sizeof *space);
+    copy->memory = memory;
+    copy->window->other_users++;
+    copy->cache = cache_copy(space->cache, copy);
+    copy->tracees.count = 0;
+    VECTOR_DETACH(copy->tracees);
+    VECTOR_DETACH(copy->regions);
+    VECTOR_DETACH(copy->watched);
+    VECTOR_PUSH(memory->spaces, copy);
+    return copy;
+}
+
 void space_join(Space *space, Tracee *tracee)
 {
     VECTOR_PUSH(space->tracees, tracee);
@@ -27,7 +41,7 @@ void space_leave(Space *space, Tracee *tracee)
         return;
     VECTOR_REMOVE_VALUE(space->memory->spaces, space);
     cache_destroy(space->cache);
-    window_destroy(space->window);
+    window_release(space->window);
     VECTOR_FREE(space->regions);
     VECTOR_FREE(space->watched);
     VECTOR_FREE(space->tracees);
@@ -47,6 +61,7 @@ static void note_views(Space *space, Range range)
 {
     EACH_REGION (region, space, range)
         if (region_is_writable_view(region)) {
+            file_keep_original(region->file);
             region->file->has_writable_view = true;
             watch_view_changed(space, region, range);
         }
@@ -57,6 +72,7 @@ void space_inherit(Space *child, Space *parent)
     VECTOR_EACH (region, parent->regions)
         if (!(region->flags & MAPPING_NOT_INHERITED))
             VECTOR_PUSH(child->regions, *region);
+    child->auxv = parent->auxv;
     watch_undo_in_child(child, parent);
     note_views(child, (Range){0, ARCH_USER_LIMIT});
 }
@@ -193,13 +209,23 @@ long space_remap(Space *space, Range from, Range to)
 
 long space_advise(Space *space, Range range, int advice)
 {
-    static const int accepted[] = {MADV_DONTNEED,   MADV_REMOVE,     MADV_DONTFORK, MADV_DOFORK,
-                                   MADV_WIPEONFORK, MADV_KEEPONFORK, MADV_HUGEPAGE, MADV_NOHUGEPAGE,
-                                   MADV_DONTDUMP,   MADV_DODUMP};
-    bool known = false;
-    for (size_t i = 0; i < COUNT_OF(accepted); i++)
-        known |= accepted[i] == advice;
-    if (!known)
+    static const struct {
+        int advice;
+        unsigned sets, clears;
+    } accepted[] = {{MADV_DONTNEED, 0, 0},
+                    {MADV_REMOVE, 0, 0},
+                    {MADV_DONTFORK, MAPPING_NOT_INHERITED, 0},
+                    {MADV_DOFORK, 0, MAPPING_NOT_INHERITED},
+                    {MADV_WIPEONFORK, MAPPING_WIPED_ON_FORK, 0},
+                    {MADV_KEEPONFORK, 0, MAPPING_WIPED_ON_FORK},
+                    {MADV_HUGEPAGE, 0, 0},
+                    {MADV_NOHUGEPAGE, 0, 0},
+                    {MADV_DONTDUMP, 0, 0},
+                    {MADV_DODUMP, 0, 0}};
+    size_t kind = 0;
+    while (kind < COUNT_OF(accepted) && accepted[kind].advice != advice)
+        kind++;
+    if (kind == COUNT_OF(accepted))
         return -EINVAL;
     if (!is_all_mapped(space, range))
         return -ENOMEM;
@@ -213,9 +239,8 @@ long space_advise(Space *space, Range range, int advice)
                               CALL(SYS_madvise, range.start, range.end - range.start, advice));
     if (advice == MADV_HUGEPAGE || advice == MADV_NOHUGEPAGE)
         return 0; /* only a hint, which the replaying kernel may not know */
-    if (result == 0 && (advice == MADV_DONTFORK || advice == MADV_DOFORK))
-        regions_change(space, range, -1, advice == MADV_DONTFORK ? MAPPING_NOT_INHERITED : 0,
-                       advice == MADV_DOFORK ? MAPPING_NOT_INHERITED : 0);
+    if (result == 0 && accepted[kind].sets | accepted[kind].clears)
+        regions_change(space, range, -1, accepted[kind].sets, accepted[kind].clears);
     return result;
 }
 

@@ -5,7 +5,7 @@
 #ifndef ENGINE_MEMORY_SPACE_H
 #define ENGINE_MEMORY_SPACE_H
 
-#include "engine/cache/cache.h"
+#include "engine/memory/saved.h"
 #include "engine/tracee/tracee.h"
 #include "trace/record.h"
 
@@ -19,7 +19,20 @@ typedef struct {
     bool is_mapped;         /* as of memory_mark_mapped_files */
     bool has_code;          /* some of it has been translated */
     bool has_writable_view; /* or has had one */
+    uint32_t other_users;   /* checkpoints */
+    SavedMemory *original;  /* what it held until its first change, if it had other users then */
+    uint64_t truncations;
 } MappedFile;
+
+/* A region's flag that is the model's alone, and never in a trace. */
+enum { MAPPING_WIPED_ON_FORK = 1 << 16 };
+
+enum { MAX_AUXV_WORDS = 128 };
+
+typedef struct {
+    uint64_t words[MAX_AUXV_WORDS];
+    size_t count;
+} Auxv;
 
 typedef struct {
     uint64_t start;
@@ -46,6 +59,7 @@ typedef struct {
     VECTOR(Tracee *) tracees;    /* more than one after vfork */
     Window *window;
     CodeCache *cache;
+    Auxv auxv; /* as at exec; kept only while replaying */
 } Space;
 
 typedef struct {
@@ -76,6 +90,7 @@ static inline bool region_is_writable_view(const Region *region)
 /* The index of the first region that ends after `address`. */
 size_t regions_from(const Space *space, uint64_t address);
 const Region *region_at(const Space *space, uint64_t address);
+const MappedFile *file_at(const Space *space, uint64_t address);
 
 /* `region` points at each region that overlaps the range. The model must not change meanwhile. */
 #define EACH_REGION(region, space, range)                                                      \
@@ -110,6 +125,9 @@ void space_leave(Space *space, Tracee *tracee);
 
 /* Gives `child`, whose process has just been forked, its model. */
 void space_inherit(Space *child, Space *parent);
+
+/* A second model of the same window, which has no tracee yet. */
+Space *space_copy(const Space *space, Memory *memory);
 Tracee *space_tracee(const Space *space);
 
 long space_map(Space *space, Region region);
@@ -126,17 +144,29 @@ int real_protection(int protection);
 bool space_read(const Space *space, uint64_t address, void *bytes, size_t size);
 bool space_write(Space *space, uint64_t address, const void *bytes, size_t size);
 
+/* auxv.c */
+
+void space_keep_auxv(Space *space, uint64_t stack);
+
+/* Each gives 0 or null if there is none. */
+uint64_t space_auxv_value(const Space *space, uint64_t type);
+const MappedFile *space_executable(const Space *space);
+
 /* files.c */
 
-/* The next stretch of a sparse file that holds data, from `*from` up to `end`. */
-bool next_data(int fd, uint64_t *from, uint64_t end, Range *data);
-
 long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *name);
+void memory_share_file(Memory *memory, MappedFile *file);
 MappedFile *memory_file(const Memory *memory, uint64_t id);
 void memory_mark_mapped_files(Memory *memory);
 long memory_write_file(Memory *memory, MappedFile *file, uint64_t offset, const void *bytes,
                        size_t size);
 long memory_resize_file(Memory *memory, MappedFile *file, uint64_t size);
 void memory_drop_file(Memory *memory, MappedFile *file);
+
+/* Comes before any change to the file, and before the program gets a way to change it. */
+void file_keep_original(MappedFile *file);
+
+/* Changes the size alone; no translation is dropped. */
+long file_resize(MappedFile *file, uint64_t size);
 
 #endif

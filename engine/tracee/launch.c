@@ -197,12 +197,17 @@ long tracee_fork(Tracee *parent, Tracee *child, Window *window)
     return result;
 }
 
+void tracee_copy(Tracee *parent, Tracee *child)
+{
+    long result = clone_tracee(parent, child, 0);
+    if (result < 0)
+        fail("cannot copy the program's process: %s", strerror((int)-result));
+}
+
 pid_t tracee_fork_detached(Tracee *parent)
 {
     Tracee child = {0};
-    long result = clone_tracee(parent, &child, 0);
-    if (result < 0)
-        fail("cannot copy the program's process: %s", strerror((int)-result));
+    tracee_copy(parent, &child);
     /* Yama would let only an ancestor attach. This admits our own descendants. */
     tracee_call(&child, CALL(SYS_prctl, PR_SET_PTRACER, getpid()));
     kill(child.pid, SIGSTOP);

@@ -84,6 +84,9 @@ void tracee_take_over(Tracee *tracee, Window *window, Filter filter);
 /* With a null `window` the child shares its parent's memory. Returns 0 or a negative errno. */
 long tracee_fork(Tracee *parent, Tracee *child, Window *window);
 
+/* A copy with memory of its own, but the same window. */
+void tracee_copy(Tracee *parent, Tracee *child);
+
 /* A stopped copy, with the same window, for a child of ours to adopt in place of `parent`. */
 pid_t tracee_fork_detached(Tracee *parent);
 void tracee_adopt(Tracee *tracee, pid_t pid);

@@ -30,8 +30,10 @@ Window *window_create(const CpuModel *cpu)
     return window;
 }
 
-void window_destroy(Window *window)
+void window_release(Window *window)
 {
+    if (window->other_users--)
+        return;
     close(window->fd);
     munmap(window->base, WINDOW_SIZE);
     free(window);

@@ -6,6 +6,7 @@
 
 typedef struct {
     int fd;
+    uint32_t other_users; /* checkpoints */
     uint8_t *base;
     Mailbox *mailbox;
     Facts *facts;
@@ -23,7 +24,9 @@ typedef struct {
 enum { SCRATCH_MAX_SIZE = 128 << 10 };
 
 Window *window_create(const CpuModel *cpu);
-void window_destroy(Window *window);
+
+/* Destroys the window if it has no other user. */
+void window_release(Window *window);
 
 /* Zeroes part of the window and gives its memory back. */
 void window_clear(Window *window, uint64_t offset, uint64_t size);

@@ -1,0 +1,65 @@
+/* Only data is kept, and holes are punched again, so a sparse file stays sparse. */
+#include "engine/memory/saved.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Well below what one read or write can move. */
+#define LARGEST_PART (64 * MIB)
+
+bool next_data(int fd, uint64_t *from, uint64_t end, Range *data)
+{
+    off_t start = *from < end ? lseek(fd, (off_t)*from, SEEK_DATA) : -1;
+    if (start < 0 || (uint64_t)start >= end)
+        return false;
+    *data = (Range){(uint64_t)start, smaller((uint64_t)lseek(fd, start, SEEK_HOLE), end)};
+    *from = data->end;
+    return true;
+}
+
+SavedMemory saved_take(int fd, uint8_t *view, uint64_t size)
+{
+    SavedMemory saved = {.fd = fd, .view = view, .size = size};
+    Range data;
+    for (uint64_t from = 0; next_data(fd, &from, size, &data); from = data.end) {
+        size_t length = smaller(data.end - data.start, LARGEST_PART);
+        data.end = data.start + length;
+        uint8_t *bytes = reallocate(NULL, length);
+        must(pread(fd, bytes, length, (off_t)data.start) == (ssize_t)length ? 0 : -1,
+             "save shared memory");
+        VECTOR_PUSH(saved.parts, (SavedPart){data, bytes});
+        saved.bytes_held += length;
+    }
+    return saved;
+}
+
+static void punch(const SavedMemory *saved, uint64_t start, uint64_t end)
+{
+    if (start < end)
+        must(fallocate(saved->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                       (off_t)(end - start)),
+             "restore shared memory");
+}
+
+void saved_restore(const SavedMemory *saved)
+{
+    uint64_t restored = 0;
+    VECTOR_EACH (part, saved->parts) {
+        punch(saved, restored, part->range.start);
+        size_t length = part->range.end - part->range.start;
+        if (saved->view) /* more than twice as fast */
+            memcpy(saved->view + part->range.start, part->bytes, length);
+        else if (pwrite(saved->fd, part->bytes, length, (off_t)part->range.start) !=
+                 (ssize_t)length)
+            must(-1, "restore shared memory");
+        restored = part->range.end;
+    }
+    punch(saved, restored, saved->size);
+}
+
+void saved_free(SavedMemory *saved)
+{
+    VECTOR_EACH (part, saved->parts)
+        free(part->bytes);
+    VECTOR_FREE(saved->parts);
+}

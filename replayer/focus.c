@@ -1,0 +1,193 @@
+/* Chooses from the trace's records alone, so that a bad choice is refused before anything runs. */
+#include "replayer/focus.h"
+
+#include "trace/summary.h"
+
+#include <sys/wait.h>
+
+typedef struct {
+    uint64_t process;
+    Moment begin;
+    Moment end;
+    bool is_over;
+    int status;
+} Life;
+
+typedef struct {
+    const char *path;
+    Summary summary;
+    VECTOR(Life) lives;
+    VECTOR(Moment) faults; /* that were not recovered from */
+    Moment asked;
+    uint64_t asked_thread;
+} Survey;
+
+static uint64_t process_of(const Survey *survey, uint64_t thread)
+{
+    const ThreadSummary *found = summary_thread(&survey->summary, thread);
+    return found ? found->process : 0;
+}
+
+static void end_life(Survey *survey, uint64_t process, Moment now, int status)
+{
+    for (size_t i = survey->lives.count; i-- > 0;) {
+        Life *life = &survey->lives.items[i];
+        if (life->process != process || life->is_over)
+            continue;
+        *life = (Life){process, life->begin, now, true, status};
+        if (moment_before(now, life->begin)) /* it never saw a turn */
+            VECTOR_REMOVE(survey->lives, i);
+        return;
+    }
+}
+
+static void follow_lives(Survey *survey, const Record *record, Moment now)
+{
+    Moment next_turn = {now.event + 1, START_OF_TURN, now.effort + EFFORT_OF_EVENT};
+    if (record->kind == RECORD_PROCESS_EXIT) {
+        end_life(survey, record->thread, now, (int)record->value);
+    } else if (record->kind == RECORD_EXEC) {
+        uint64_t process = process_of(survey, record->thread);
+        end_life(survey, process, now, 0);
+        VECTOR_PUSH(survey->lives, (Life){.process = process, .begin = next_turn});
+    } else if (record->kind == RECORD_CLONE && record->clone.sharing != SHARES_PROCESS) {
+        VECTOR_PUSH(survey->lives, (Life){.process = record->clone.child, .begin = next_turn});
+    }
+}
+
+static void take_survey(Survey *survey, uint64_t asked)
+{
+    TraceReader *reader = reader_open(survey->path, false);
+    Moment now = {0, AT_THE_EVENT, 0};
+    for (Record record; reader_next(reader, &record) && record.kind != RECORD_END;) {
+        follow_lives(survey, &record, now);
+        if (!record_is_event(record.kind))
+            continue;
+        now = (Moment){now.event + 1, AT_THE_EVENT, now.effort + effort_of(1, record.event.ticks)};
+        if (now.event == asked) {
+            survey->asked = now;
+            survey->asked_thread = record.thread;
+        }
+        const ThreadSummary *thread = summary_thread(&survey->summary, record.thread);
+        if (thread && thread->fault.event == now.event)
+            VECTOR_PUSH(survey->faults, now);
+    }
+    reader_close(reader);
+    for (size_t i = survey->lives.count; i-- > 0;)
+        if (!survey->lives.items[i].is_over)
+            end_life(survey, survey->lives.items[i].process, now, 0);
+}
+
+static bool spans(const Life *life, uint64_t event)
+{
+    return life->begin.event <= event && event <= life->end.event;
+}
+
+/* With an event of 0, the process's last. */
+static const Life *life_of(const Survey *survey, uint64_t process, uint64_t event)
+{
+    const Life *found = NULL;
+    VECTOR_EACH (life, survey->lives)
+        if (life->process == process && (!event || spans(life, event)))
+            found = life;
+    return found;
+}
+
+/* A parent is stuck because its child is, so the youngest process is the one to see. */
+static const ThreadSummary *stuck_thread(const Survey *survey, uint64_t process)
+{
+    const ThreadSummary *found = NULL;
+    VECTOR_EACH (thread, survey->summary.threads)
+        if (thread->stuck.kind == RECORD_STUCK && !thread->stuck.stuck.is_jvms_own &&
+            (!process || thread->process == process) &&
+            (!found || thread->process > found->process))
+            found = thread;
+    return found;
+}
+
+static bool died_of_its_own_error(const Life *life)
+{
+    static const bool dumps_core[NSIG] = {
+        [SIGABRT] = true, [SIGBUS] = true, [SIGFPE] = true, [SIGILL] = true,
+        [SIGSEGV] = true, [SIGSYS] = true, [SIGTRAP] = true};
+    return WIFSIGNALED(life->status) && WTERMSIG(life->status) < NSIG &&
+           dumps_core[WTERMSIG(life->status)];
+}
+
+static uint64_t failed_process(const Survey *survey)
+{
+    const Summary *summary = &survey->summary;
+    const ThreadSummary *stuck = stuck_thread(survey, 0);
+    const Fault *fault = summary_first_fault(summary);
+    if (stuck)
+        return stuck->process;
+    if (summary->complete && !summary->status)
+        return summary->header.first_thread;
+    if (fault)
+        return process_of(survey, fault->thread);
+    VECTOR_EACH (life, survey->lives)
+        if (died_of_its_own_error(life))
+            return life->process;
+    return summary->header.first_thread;
+}
+
+static void find_failure(const Survey *survey, const Life *life, Focus *focus)
+{
+    const ThreadSummary *stuck = stuck_thread(survey, life->process);
+    if (stuck && life == life_of(survey, life->process, 0)) {
+        focus->is_chosen = true;
+        focus->thread = stuck->id;
+        return;
+    }
+    if (!life->status && survey->summary.complete)
+        return;
+    focus->is_chosen = true;
+    focus->signal = WIFSIGNALED(life->status) ? WTERMSIG(life->status) : 0;
+    VECTOR_EACH (moment, survey->faults)
+        VECTOR_EACH (thread, survey->summary.threads)
+            if (thread->fault.event == moment->event && thread->process == life->process &&
+                spans(life, moment->event)) {
+                focus->chosen = focus->failure = *moment;
+                focus->signal = thread->fault.signal;
+                return;
+            }
+}
+
+static const Life *choose_life(const Survey *survey, uint64_t process, uint64_t event)
+{
+    uint64_t events = survey->summary.totals.events;
+    if (!events)
+        fail("%s holds no event", survey->path);
+    if (event > events)
+        fail("%s has no event %lu; its last is %lu", survey->path, event, events);
+    if (!process)
+        process = event ? process_of(survey, survey->asked_thread) : failed_process(survey);
+    const Life *life = life_of(survey, process, event);
+    if (!life && life_of(survey, process, 0))
+        fail("process %lu does not exist at event %lu", process, event);
+    if (!life)
+        fail("%s has no process %lu; `reprise show` lists them", survey->path, process);
+    return life;
+}
+
+Focus focus_choose(const char *path, uint64_t process, uint64_t event)
+{
+    Survey survey = {.path = path, .summary = summarise(path, NULL)};
+    take_survey(&survey, event);
+    const Life *life = choose_life(&survey, process, event);
+    Focus focus = {.process = life->process,
+                   .begin = life->begin,
+                   .end = life->end,
+                   .chosen = life->end,
+                   .failure = life->end};
+    find_failure(&survey, life, &focus);
+    if (event) {
+        focus.chosen = survey.asked;
+        focus.is_chosen = true;
+        focus.thread = 0;
+    }
+    VECTOR_FREE(survey.lives);
+    VECTOR_FREE(survey.faults);
+    summary_free(&survey.summary);
+    return focus;
+}
