@@ -3,14 +3,19 @@
 
 #include <seccomp.h>
 
+char *syscall_text(const Summary *summary, uint64_t number)
+{
+    return seccomp_syscall_resolve_num_arch(seccomp_arch_resolve_name(summary->header.isa),
+                                            (int)number);
+}
+
 /* What a record's most telling number stands for, or null. */
 static char *meaning_of(const Summary *summary, const Record *record)
 {
     const char *name = NULL;
     int64_t result = (int64_t)record->value;
     if (record->kind == RECORD_SYSCALL)
-        return seccomp_syscall_resolve_num_arch(seccomp_arch_resolve_name(summary->header.isa),
-                                                (int)record->event.number);
+        return syscall_text(summary, record->event.number);
     if (record->kind == RECORD_FAULT || record->kind == RECORD_SIGNAL)
         return signal_text(
             (int)(record->kind == RECORD_FAULT ? record->event.number : record->signal.number));

@@ -29,10 +29,20 @@ char *signal_text(int number);
 /* With U+FFFD for each byte that is not part of valid UTF-8. */
 json_t *json_text(const char *text);
 
+/* The same, and frees the text. */
+json_t *json_taken_text(char *text);
+
 /* events.c */
 
+/* As a new string; null if the trace's ISA has no such call. */
+char *syscall_text(const Summary *summary, uint64_t number);
 void print_record(const Summary *summary, uint64_t event, const Record *record);
 void print_record_as_json(const Summary *summary, uint64_t event, const Record *record);
+
+/* show.c */
+
+void print_command(FILE *out, const Summary *summary);
+void print_result(FILE *out, const Summary *summary);
 
 /* verdict.c */
 
@@ -41,6 +51,8 @@ const Fault *verdict_fault(const Summary *summary);
 
 /* The thread that ended a failed run's first crashed process, or null. */
 const ThreadSummary *verdict_last_thread(const Summary *summary);
+
+bool verdict_involves(const Summary *summary, const ThreadSummary *thread);
 
 /* Who waits for whom in a hung run, or the first fault of a crashed one; else nothing. It is kept
  * short, and follows an empty line. */
@@ -55,6 +67,9 @@ void print_other_stacks(FILE *out, const Summary *summary);
 /* Its id and its name, as a new string. */
 char *thread_text(const Summary *summary, uint64_t id);
 
+/* A WaitKind and its object, as a new string. */
+char *wait_text(uint64_t kind, uint64_t object);
+
 /* Whether the table has a row for it: the JVM's own threads have none while they are idle. */
 bool is_in_wait_table(const Summary *summary, const ThreadSummary *thread);
 void print_cycles(FILE *out, const Summary *summary, size_t most);
@@ -66,6 +81,11 @@ json_t *verdict_as_json(const Summary *summary);
 
 /* Adds what the trace knows of the thread at the verdict. */
 void add_activity_to_json(json_t *object, const ThreadSummary *thread);
+
+/* timeline.c */
+
+/* Perfetto's JSON, or with a name that ends in .html a page that shows it. */
+void write_timeline(const char *trace, const Summary *summary, const char *path);
 
 /* reports.c: a hunt's results. */
 

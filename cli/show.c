@@ -10,15 +10,34 @@ static uint64_t whole_size(const Summary *summary)
     return summary->totals.event_bytes + summary->totals.file_bytes;
 }
 
-static void print_ending(bool ended, int status)
+static void print_ending(FILE *out, bool ended, int status)
 {
     const char *name = WIFSIGNALED(status) ? sigabbrev_np(WTERMSIG(status)) : NULL;
     if (!ended)
-        printf("still running at the end of the trace");
+        fputs("still running at the end of the trace", out);
     else if (WIFSIGNALED(status))
-        printf("killed by signal %d%s%s", WTERMSIG(status), name ? ", SIG" : "", name ? name : "");
+        fprintf(out, "killed by signal %d%s%s", WTERMSIG(status), name ? ", SIG" : "",
+                name ? name : "");
     else
-        printf("exit status %d", WEXITSTATUS(status));
+        fprintf(out, "exit status %d", WEXITSTATUS(status));
+}
+
+void print_result(FILE *out, const Summary *summary)
+{
+    if (summary->hang.kind == RECORD_HANG)
+        fputs("hung", out);
+    else if (summary->complete)
+        print_ending(out, true, summary->status);
+    else
+        fputs("unknown: the recording was cut short; it replays up to its last whole frame", out);
+}
+
+void print_command(FILE *out, const Summary *summary)
+{
+    VECTOR_EACH (argument, summary->header.arguments) {
+        fputs(argument == summary->header.arguments.items ? "" : " ", out);
+        print_quoted(out, *argument, strlen(*argument));
+    }
 }
 
 static void print_word(const char *before, const char *word)
@@ -37,16 +56,10 @@ static int by_process(const void *left, const void *right)
 
 static void print_thread(const ThreadSummary *thread)
 {
-    char state[64];
-    snprintf(state, sizeof state,
-             thread->wait == WAIT_FUTEX            ? "%s %#lx"
-             : thread->wait_object && thread->wait ? "%s %lu"
-                                                   : "%s",
-             thread->ended  ? "ended"
-             : thread->wait ? wait_kind_names[thread->wait]
-                            : "running",
-             thread->wait_object);
+    char *state = thread->wait ? wait_text(thread->wait, thread->wait_object)
+                               : format_text("%s", thread->ended ? "ended" : "running");
     printf("  %-9lu %13lu %9lu  %-28s", thread->id, thread->ticks, thread->events, state);
+    free(state);
     print_word(" ", summary_thread_name(thread));
     putchar('\n');
 }
@@ -63,7 +76,7 @@ static void print_threads(const Summary *summary)
         printf("\nprocess %lu", process->id);
         print_word(" ", process->program);
         printf(": ");
-        print_ending(process->ended, process->status);
+        print_ending(stdout, process->ended, process->status);
         printf("\n  %-9s %13s %9s  %-28s %s\n", "thread", "ticks", "events", "last state", "name");
         for (; next < threads.count && threads.items[next]->process <= process->id; next++)
             print_thread(threads.items[next]);
@@ -77,15 +90,9 @@ static void print_summary(const Summary *summary)
     const uint64_t *counts = summary->counts;
     print_whole_verdict(stdout, summary);
     printf("result     ");
-    if (summary->hang.kind == RECORD_HANG)
-        printf("hung");
-    else if (summary->complete)
-        print_ending(true, summary->status);
-    else
-        printf("unknown: the recording was cut short; it replays up to its last whole frame");
-    printf("\ncommand   ");
-    VECTOR_EACH (argument, header->arguments)
-        print_word(" ", *argument);
+    print_result(stdout, summary);
+    printf("\ncommand    ");
+    print_command(stdout, summary);
     print_word("\ndirectory  ", header->directory);
     time_t started = (time_t)(header->realtime / SECOND);
     char date[64] = "";
@@ -165,38 +172,55 @@ static json_t *summary_as_json(const Summary *summary)
     return object;
 }
 
+/* With `with_events`, the records have been streamed as the object's first member. */
+static void print_json(const Summary *summary, bool with_events)
+{
+    json_t *object = summary_as_json(summary);
+    fputs(summary->records && with_events ? "\n],"
+          : with_events                   ? "{\"records\": [],"
+                                          : "{",
+          stdout);
+    json_dumpf(object, stdout, JSON_INDENT(2) | JSON_EMBED | JSON_REAL_PRECISION(15));
+    puts("}");
+    json_decref(object);
+}
+
 static int run_show(int count, char **arguments)
 {
-    enum { JSON = 256, EVENTS };
-    static const struct option longs[] = {
-        {"json", no_argument, NULL, JSON}, {"events", no_argument, NULL, EVENTS}, HELP_OPTION, {0}};
+    enum { JSON = 256, EVENTS, TIMELINE };
+    static const struct option longs[] = {{"json", no_argument, NULL, JSON},
+                                          {"events", no_argument, NULL, EVENTS},
+                                          {"timeline", required_argument, NULL, TIMELINE},
+                                          HELP_OPTION,
+                                          {0}};
     bool as_json = false;
     bool with_events = false;
-    for (int option; (option = next_option(count, arguments, ":h", longs)) != -1;)
-        *(option == JSON ? &as_json : &with_events) = true;
-    Summary summary = summarise(trace_argument(count, arguments), !with_events ? NULL
-                                                                  : as_json ? print_record_as_json
-                                                                            : print_record);
-    if (as_json) {
-        /* The records have been streamed as the object's first member. */
-        json_t *object = summary_as_json(&summary);
-        fputs(summary.records && with_events ? "\n],"
-              : with_events                  ? "{\"records\": [],"
-                                             : "{",
-              stdout);
-        json_dumpf(object, stdout, JSON_INDENT(2) | JSON_EMBED);
-        puts("}");
-        json_decref(object);
-    } else if (!with_events) {
-        print_summary(&summary);
-    } else if (!summary.complete) {
-        notice("the recording was cut short; these are the events up to its last whole frame");
+    const char *timeline = NULL;
+    for (int option; (option = next_option(count, arguments, ":h", longs)) != -1;) {
+        as_json |= option == JSON;
+        with_events |= option == EVENTS;
+        timeline = option == TIMELINE ? optarg : timeline;
     }
+    const char *trace = trace_argument(count, arguments);
+    Summary summary = summarise(trace, !with_events ? NULL
+                                       : as_json    ? print_record_as_json
+                                                    : print_record);
+    if (timeline)
+        write_timeline(trace, &summary, timeline);
+    if (as_json)
+        print_json(&summary, with_events);
+    else if (!with_events && !timeline)
+        print_summary(&summary);
+    else if (!summary.complete)
+        notice("the recording was cut short; this goes up to its last whole frame");
     summary_free(&summary);
     return EXIT_SUCCESS;
 }
 
-const Command command_show = {"show", run_show, "TRACE [--json] [--events]",
-                              "say what a trace holds",
-                              "  --json         print one JSON object\n"
-                              "  --events       list every event and its effects\n"};
+const Command command_show = {
+    "show", run_show, "TRACE [--json] [--events] [--timeline FILE]",
+    "say why a run failed, and what its trace holds",
+    "  --json           print one JSON object\n"
+    "  --events         list every event and its effects\n"
+    "  --timeline FILE  write each thread's turns and waits as Perfetto's JSON,\n"
+    "                   or as a web page if FILE ends in .html\n"};

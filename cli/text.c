@@ -121,3 +121,10 @@ json_t *json_text(const char *text)
     VECTOR_FREE(valid);
     return string;
 }
+
+json_t *json_taken_text(char *text)
+{
+    json_t *string = json_text(text);
+    free(text);
+    return string;
+}

@@ -30,6 +30,15 @@ const ThreadSummary *verdict_last_thread(const Summary *summary)
     return NULL;
 }
 
+bool verdict_involves(const Summary *summary, const ThreadSummary *thread)
+{
+    if (!thread->activity)
+        return false;
+    const Fault *fault = verdict_fault(summary);
+    return is_in_wait_table(summary, thread) ||
+           (fault ? fault->thread == thread->id : thread == verdict_last_thread(summary));
+}
+
 static void print_and_free(FILE *out, const char *before, char *text)
 {
     fputs(before, out);

@@ -3,13 +3,6 @@
 
 #include <sys/wait.h>
 
-static json_t *json_taken_text(char *text)
-{
-    json_t *string = json_text(text);
-    free(text);
-    return string;
-}
-
 static json_t *json_text_or_null(const char *text)
 {
     return *text ? json_text(text) : json_null();

@@ -17,15 +17,33 @@ char *thread_text(const Summary *summary, uint64_t id)
     return text;
 }
 
+char *wait_text(uint64_t kind, uint64_t object)
+{
+    return format_text(!object                                     ? "%s"
+                       : kind == WAIT_FUTEX || kind == WAIT_SIGNAL ? "%s %#lx"
+                                                                   : "%s %lu",
+                       wait_kind_names[kind < WAIT_KINDS ? kind : WAIT_NONE], object);
+}
+
 static const Blocker *blocker_of(const ThreadSummary *thread)
 {
     static const Blocker none;
     return thread->activity ? &thread->activity->blocker : &none;
 }
 
+/* The java command's first thread starts the VM in another, and only waits for that to end. */
+static bool is_launcher(const ThreadSummary *thread)
+{
+    if (blocker_of(thread)->kind == BLOCKER_JOIN)
+        VECTOR_EACH (place, thread->activity->stack)
+            if (strcmp(place->name, "JLI_Launch") == 0)
+                return true;
+    return false;
+}
+
 bool is_in_wait_table(const Summary *summary, const ThreadSummary *thread)
 {
-    if (thread->stuck.kind != RECORD_STUCK)
+    if (thread->stuck.kind != RECORD_STUCK || is_launcher(thread))
         return false;
     bool matters = !thread->stuck.stuck.is_jvms_own || thread->stuck.stuck.kind == WAIT_NONE ||
                    blocker_of(thread)->owner;
@@ -68,7 +86,6 @@ static char *object_text(const ThreadSummary *thread)
                                                        [BLOCKER_PARK] = "park() of"};
     const Blocker *blocker = blocker_of(thread);
     uint64_t kind = thread->stuck.stuck.kind;
-    uint64_t object = thread->stuck.stuck.object;
     if (blocker->kind == BLOCKER_JOIN)
         return format_text("%s", "join");
     if (blocker->kind == BLOCKER_CLASS)
@@ -81,10 +98,7 @@ static char *object_text(const ThreadSummary *thread)
                            blocker->object);
     if (kind == WAIT_NONE || kind >= WAIT_KINDS)
         return format_text("%s", "nothing: it is running");
-    return format_text(!object                                     ? "%s"
-                       : kind == WAIT_FUTEX || kind == WAIT_SIGNAL ? "%s %#lx"
-                                                                   : "%s %lu",
-                       wait_kind_names[kind], object);
+    return wait_text(kind, thread->stuck.stuck.object);
 }
 
 /* Where no owner is known, whoever woke the thread last is the best lead. */

@@ -55,10 +55,12 @@ static unsigned interest_of(const Place *place)
                                            "com.sun.", "com.ibm.", NULL};
     static const char *const system[] = {"libc.so", "libpthread.so", "ld-",
                                          "ld64.",   "libstdc++",     NULL};
-    static const char *const jvm[] = {"libjvm.", "libjli.", "libjava.", "libnio.",
-                                      "libnet.", "libj9",   NULL};
+    static const char *const jvm[] = {"libjvm.", "libjli.", "libjava.", "libnio.", "libnet.",
+                                      "libj9",   "libjcl",  "libomr",   NULL};
     if (place_is_java(place))
         return starts_with_any(place->name, packages) ? IN_CLASS_LIBRARY : IN_PROGRAM;
+    if (place->kind == PLACE_GENERATED)
+        return IN_JVM;
     if (place->kind != PLACE_NATIVE || starts_with_any(place->module, system))
         return IN_PLUMBING;
     return starts_with_any(place->module, jvm) ? IN_JVM : IN_PROGRAM;

@@ -59,6 +59,7 @@ const RecordLayout record_layouts[RECORD_KINDS] = {
                       {"kind", "#pc", "-offset", "line", "is_nearby", "name_size", "module_size"},
                       DATA_TEXT},
     [RECORD_BLOCKER] = {"blocker", {"kind", "#object", "owner", "is_abandoned"}, DATA_TEXT},
+    [RECORD_EXCERPT] = {"excerpt", {"output"}, DATA_TEXT},
 };
 
 const char *const blocker_kind_names[BLOCKER_KINDS] = {

@@ -52,6 +52,7 @@ typedef enum {
     RECORD_STACK,
     RECORD_FRAME,
     RECORD_BLOCKER,
+    RECORD_EXCERPT,
     RECORD_KINDS
 } RecordKind;
 
@@ -100,6 +101,18 @@ enum {
     MAPPING_SYSV = 8,
     MAPPING_NOT_INHERITED = 16
 };
+
+/* How far each RECORD_SYSCALL moves the program's clock. */
+enum { NANOSECONDS_PER_SYSCALL = 500 };
+
+/* The start of one of the last writes to stdout or stderr (RECORD_EXCERPT). */
+typedef struct {
+    uint64_t output; /* which RECORD_OUTPUT, from 0 */
+    uint64_t thread;
+    char text[160];
+} Excerpt;
+
+enum { MOST_EXCERPTS = 128 };
 
 enum { RECORD_MAX_FIELDS = 10, RECORD_MAX_DATA = 1 << 20 };
 

@@ -87,12 +87,14 @@ static void follow_activity(ThreadSummary *thread, const Record *record)
 }
 
 /* JVMs fault on purpose all the time; those handlers return. */
-static void follow_faults(ThreadSummary *thread, uint64_t event, const Record *record)
+static void follow_faults(ThreadSummary *thread, uint64_t event, uint64_t time,
+                          const Record *record)
 {
     Fault *fault = &thread->fault;
     if (record->kind == RECORD_FAULT && !fault->event) {
         *fault = (Fault){.event = event,
                          .thread = thread->id,
+                         .time = time,
                          .signal = (int)record->event.number,
                          .pc = record->event.pc,
                          .depth = thread->handler_depth};
@@ -128,6 +130,7 @@ static void follow_thread(ThreadSummary *thread, const Record *record)
 static void follow(Summary *summary, uint64_t event, const Record *record)
 {
     summary->records++;
+    trace_clock_follow(&summary->clock, record);
     summary->counts[record->kind]++;
     summary->ticks += record_is_event(record->kind) ? record->event.ticks : 0;
     if (record->kind == RECORD_END) {
@@ -135,6 +138,11 @@ static void follow(Summary *summary, uint64_t event, const Record *record)
         summary->status = (int)record->value;
     } else if (record->kind == RECORD_HANG) {
         summary->hang = *record;
+        summary->hang_time = summary->clock.now;
+    } else if (record->kind == RECORD_EXCERPT && summary->excerpts.count < MOST_EXCERPTS) {
+        VECTOR_PUSH(summary->excerpts, (Excerpt){record->value, record->thread, ""});
+        copy_text(VECTOR_LAST(summary->excerpts).text, sizeof summary->excerpts.items->text,
+                  record);
     } else if (record->kind == RECORD_CLONE) {
         follow_clone(summary, record);
     } else if (record->kind == RECORD_EXEC) {
@@ -142,11 +150,12 @@ static void follow(Summary *summary, uint64_t event, const Record *record)
     } else if (record->kind == RECORD_PROCESS_EXIT) {
         ProcessSummary *process = process_of(summary, record->thread);
         process->ended = true;
+        process->end_time = summary->clock.now;
         process->status = (int)record->value;
     } else if (record->thread) {
         ThreadSummary *thread = thread_of(summary, record->thread);
         follow_thread(thread, record);
-        follow_faults(thread, event, record);
+        follow_faults(thread, event, summary->clock.now, record);
         follow_activity(thread, record);
     }
 }
@@ -210,17 +219,18 @@ const ThreadSummary *summary_awaited(const Summary *summary, const ThreadSummary
     return thread->activity ? summary_thread(summary, thread->activity->blocker.owner) : NULL;
 }
 
+/* Thousands of threads may wait for a cycle that they are not in. Brent's method notices that. */
 const ThreadSummary *summary_cycle(const Summary *summary, const ThreadSummary *thread)
 {
     const ThreadSummary *lowest = thread;
-    const ThreadSummary *member = thread;
-    for (size_t i = 0; i < summary->threads.count && (member = summary_awaited(summary, member));
-         i++) {
-        if (member == thread)
-            return lowest;
+    const ThreadSummary *landmark = thread;
+    const ThreadSummary *member = summary_awaited(summary, thread);
+    for (size_t steps = 1; member && member != thread && member != landmark; steps++) {
         lowest = member->id < lowest->id ? member : lowest;
+        landmark = steps & (steps - 1) ? landmark : member;
+        member = summary_awaited(summary, member);
     }
-    return NULL;
+    return member == thread ? lowest : NULL;
 }
 
 void summary_free(Summary *summary)
@@ -231,5 +241,6 @@ void summary_free(Summary *summary)
         free(process->program);
     VECTOR_FREE(summary->processes);
     VECTOR_FREE(summary->threads);
+    VECTOR_FREE(summary->excerpts);
     header_free(&summary->header);
 }

@@ -1,13 +1,16 @@
-/* What one pass over a trace's records can say of its run. Nothing is executed. */
+/* What one pass over a trace's records can say of its run. Nothing is executed. Times are by the
+ * program's clock, in nanoseconds from its start. */
 #ifndef TRACE_SUMMARY_H
 #define TRACE_SUMMARY_H
 
+#include "trace/clock.h"
 #include "trace/header.h"
 #include "trace/place.h"
 
 typedef struct {
     uint64_t event; /* 0 if there is none */
     uint64_t thread;
+    uint64_t time;
     int signal;
     uint64_t pc;
     uint64_t address; /* as in its siginfo */
@@ -36,6 +39,7 @@ typedef struct {
     uint64_t id;
     char *program;
     bool ended;
+    uint64_t end_time;
     int status;
 } ProcessSummary;
 
@@ -48,6 +52,9 @@ typedef struct {
     uint64_t records;
     uint64_t ticks;
     Record hang; /* of kind RECORD_HANG if the run hung */
+    uint64_t hang_time;
+    TraceClock clock;
+    VECTOR(Excerpt) excerpts;
     bool complete;
     int status;
 } Summary;

@@ -257,6 +257,8 @@ struct Kernel {
     Strings complaints;
     Symbols *symbols; /* null until something fails */
     bool has_hung;
+    uint64_t outputs;
+    Excerpt excerpts[MOST_EXCERPTS]; /* a ring */
 };
 
 /* kernel.c */
@@ -274,6 +276,11 @@ void stacks_at_hang(Kernel *kernel);
 
 /* `task` is about to end its process with this wait status. Does nothing unless that is a crash. */
 void stacks_at_exit(Kernel *kernel, const Task *task, int status);
+
+/* excerpts.c */
+
+void excerpts_note(Kernel *kernel, const Record *output);
+void excerpts_store(Kernel *kernel);
 
 /* ids.c */
 

@@ -170,6 +170,8 @@ void group_exit(Kernel *kernel, Group *group, int status)
     if (group->id == kernel->first_id) {
         kernel->first_status = status;
         kernel->orphaned_at = wall_now();
+        if (status && !kernel->has_hung)
+            excerpts_store(kernel);
     }
     release_vfork_parent(kernel, group);
     reparent_children(kernel, group);

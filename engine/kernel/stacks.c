@@ -53,26 +53,30 @@ static Blocker native_blocker(const Kernel *kernel, const Task *task)
     return blocker;
 }
 
-static void note_activity(Kernel *kernel, const Task *task, bool ends_process)
+typedef struct {
+    Kernel *kernel;
+    const Task *last; /* the one that ends the process, or null */
+} Occasion;
+
+static void note_activity(void *context, const Thread *thread, const Activity *activity)
 {
-    if (!kernel->symbols)
-        kernel->symbols = symbols_create();
-    uint64_t id = (uint64_t)task->id;
-    Activity activity = symbols_activity(kernel->symbols, task->thread);
+    const Occasion *occasion = context;
+    Kernel *kernel = occasion->kernel;
+    const Task *task = task_by_id(kernel, thread->id);
+    uint64_t id = (uint64_t)thread->id;
     journal(kernel, &(Record){.kind = RECORD_STACK,
                               .thread = id,
-                              .stack = {ends_process, activity.is_cut},
-                              .data = activity.java_name,
-                              .size = strlen(activity.java_name)});
-    VECTOR_EACH (place, activity.stack) {
+                              .stack = {task == occasion->last, activity->is_cut},
+                              .data = activity->java_name,
+                              .size = strlen(activity->java_name)});
+    VECTOR_EACH (place, activity->stack) {
         char text[sizeof *place];
         Record frame = place_to_record(place, id, text);
         journal(kernel, &frame);
     }
-    VECTOR_FREE(activity.stack);
     /* A thread in a Java wait can also be stuck on one of the VM's own mutexes. */
     Blocker blocker = native_blocker(kernel, task);
-    blocker = blocker.kind ? blocker : activity.blocker;
+    blocker = blocker.kind ? blocker : activity->blocker;
     if (blocker.kind)
         journal(kernel, &(Record){.kind = RECORD_BLOCKER,
                                   .thread = id,
@@ -82,11 +86,19 @@ static void note_activity(Kernel *kernel, const Task *task, bool ends_process)
                                   .size = strlen(blocker.name)});
 }
 
+static void note_process(Kernel *kernel, const Process *process, const Task *last)
+{
+    if (!kernel->symbols)
+        kernel->symbols = symbols_create();
+    symbols_activities(kernel->symbols, kernel->engine, process, note_activity,
+                       &(Occasion){kernel, last});
+}
+
 void stacks_at_hang(Kernel *kernel)
 {
     kernel->has_hung = true;
-    VECTOR_EACH (task, kernel->tasks)
-        note_activity(kernel, *task, false);
+    VECTOR_EACH (process, kernel->engine->processes)
+        note_process(kernel, *process, NULL);
 }
 
 /* Passing runs kill their helpers, and leave handlers by longjmp. */
@@ -103,6 +115,5 @@ static bool is_crash(const Kernel *kernel, const Group *group, int status)
 void stacks_at_exit(Kernel *kernel, const Task *task, int status)
 {
     if (!kernel->has_hung && is_crash(kernel, task->group, status))
-        VECTOR_EACH (member, task->group->tasks)
-            note_activity(kernel, *member, *member == task);
+        note_process(kernel, task->group->process, task);
 }

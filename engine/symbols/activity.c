@@ -27,28 +27,34 @@ static bool leave_handler(const Walk *walk, const CallFrame *frame, CallFrame *i
     return is_readable;
 }
 
-static bool can_return_to(const Walk *walk, const CallFrame *caller, bool is_certain)
+static bool is_executable(const Walk *walk, uint64_t pc)
 {
-    const Region *region = region_at(walk->symbols->process->space, caller->pc);
-    if (!region || !(region->protection & PROT_EXEC))
-        return false;
-    if (is_certain)
-        return true;
+    const Region *region = region_at(walk->symbols->process->space, pc);
+    return region && region->protection & PROT_EXEC;
+}
+
+/* Another JIT's frames are of unknown size and full of its own old return addresses. */
+static bool can_return_to(const Walk *walk, const CallFrame *caller, bool is_from_other_jit)
+{
     Code code = view_code(walk->symbols, caller);
-    return code.blob ? java_can_return_to(code.vm, code.blob, caller)
-                     : arch_follows_call(peek_as_frame_memory(&walk->symbols->peek), caller->pc);
+    if (code.blob)
+        return java_can_return_to(code.vm, code.blob, caller);
+    return (code.module.file || !is_from_other_jit) &&
+           arch_follows_call(peek_as_frame_memory(&walk->symbols->peek), caller->pc);
 }
 
 static bool guess_caller(const Walk *walk, Code code, const CallFrame *frame, CallFrame *caller)
 {
     CallFrame guesses[FRAME_MAX_GUESSES];
     bool is_certain = false;
+    bool is_other_jit = !code.blob && !code.module.file && is_executable(walk, frame->pc);
     size_t count = code.blob ? java_guess_callers(code.vm, code.blob, frame, guesses, &is_certain)
                              : arch_guess_callers(peek_as_frame_memory(&walk->symbols->peek), frame,
                                                   0, false, guesses);
     for (size_t i = 0; i < count; i++)
         if (frame_stack_pointer(&guesses[i]) > frame_stack_pointer(frame) &&
-            can_return_to(walk, &guesses[i], is_certain)) {
+            is_executable(walk, guesses[i].pc) &&
+            (is_certain || can_return_to(walk, &guesses[i], is_other_jit))) {
             *caller = guesses[i];
             return true;
         }
@@ -105,19 +111,36 @@ static Stack walk_stack(Walk *walk, CallFrame frame)
     return walk->stack;
 }
 
-Activity symbols_activity(Symbols *symbols, const Thread *thread)
+static Activity activity_of(Symbols *symbols, const HotSpot *vm, const JavaThreads *threads,
+                            const Thread *thread)
 {
-    view_begin(symbols, thread->process);
-    Walk walk = {.symbols = symbols, .vm = view_hotspot(symbols)};
-    uint64_t java_thread = walk.vm ? java_thread_by_id(walk.vm, thread->id) : 0;
-    walk.anchor = java_thread ? java_thread + vm_fact(walk.vm, VM_THREAD_ANCHOR) : 0;
+    const JavaThread *java = vm ? java_thread_by_id(threads, thread->id) : NULL;
+    Walk walk = {.symbols = symbols,
+                 .vm = vm,
+                 .anchor = java ? java->address + vm_fact(vm, VM_THREAD_ANCHOR) : 0};
     Activity activity = {.stack = walk_stack(&walk, arch_innermost_frame(&thread->registers))};
     activity.is_cut = activity.stack.count > STACK_MAX_FRAMES;
     activity.stack.count = smaller(activity.stack.count, STACK_MAX_FRAMES);
-    if (java_thread) {
-        java_thread_name(walk.vm, java_thread, activity.java_name, sizeof activity.java_name);
-        activity.blocker = java_blocker(walk.vm, java_thread, &activity.stack,
+    if (java) {
+        java_string_text(vm, java_reference(vm, java->object, "name"), activity.java_name,
+                         sizeof activity.java_name);
+        activity.blocker = java_blocker(vm, threads, java, &activity.stack,
                                         arch_stack_pointer(&thread->registers));
     }
     return activity;
+}
+
+void symbols_activities(Symbols *symbols, const Engine *engine, const Process *process,
+                        ActivitySink *sink, void *context)
+{
+    view_begin(symbols, process);
+    const HotSpot *vm = view_hotspot(symbols);
+    JavaThreads threads = vm ? java_threads(vm) : (JavaThreads){0};
+    VECTOR_EACH (thread, engine->threads)
+        if ((*thread)->process == process) {
+            Activity activity = activity_of(symbols, vm, &threads, *thread);
+            sink(context, *thread, &activity);
+            VECTOR_FREE(activity.stack);
+        }
+    VECTOR_FREE(threads);
 }

@@ -50,10 +50,19 @@ void java_describe(const HotSpot *vm, uint64_t object, char *text, size_t size);
 
 /* java_threads.c */
 
-/* The JavaThread of the thread with this id, or 0. */
-uint64_t java_thread_by_id(const HotSpot *vm, int32_t id);
-void java_thread_name(const HotSpot *vm, uint64_t thread, char *text, size_t size);
-Blocker java_blocker(const HotSpot *vm, uint64_t thread, const Stack *stack,
-                     uint64_t stack_pointer);
+typedef struct {
+    uint64_t address; /* of the VM's own structure */
+    uint64_t id;
+    uint64_t object;   /* its java.lang.Thread */
+    uint64_t owner_id; /* what monitors call it, since JDK 24 */
+    Range stack;
+} JavaThread;
+
+typedef VECTOR(JavaThread) JavaThreads;
+
+JavaThreads java_threads(const HotSpot *vm);
+const JavaThread *java_thread_by_id(const JavaThreads *threads, int32_t id);
+Blocker java_blocker(const HotSpot *vm, const JavaThreads *threads, const JavaThread *thread,
+                     const Stack *stack, uint64_t stack_pointer);
 
 #endif

@@ -16,6 +16,7 @@ void symbols_destroy(Symbols *symbols)
 void view_begin(Symbols *symbols, const Process *process)
 {
     symbols->process = process;
+    symbols->vm_search = VM_NOT_SOUGHT;
     peek_begin(&symbols->peek, process->space);
 }
 
@@ -30,17 +31,24 @@ static Module find_library(Symbols *symbols)
     return (Module){0};
 }
 
-const HotSpot *view_hotspot(Symbols *symbols)
+static bool find_hotspot(Symbols *symbols)
 {
     Module library = find_library(symbols);
     HotSpot *vm = &symbols->hotspot;
     if (!library.file)
-        return NULL;
+        return false;
     if (!symbols->has_hotspot || vm->library.file != library.file ||
         vm->library.bias != library.bias)
         symbols->has_hotspot = module_lookup(library, "gHotSpotVMStructs") &&
                                vm_read_tables(vm, library, &symbols->peek);
-    return symbols->has_hotspot ? vm : NULL;
+    return symbols->has_hotspot;
+}
+
+const HotSpot *view_hotspot(Symbols *symbols)
+{
+    if (symbols->vm_search == VM_NOT_SOUGHT)
+        symbols->vm_search = find_hotspot(symbols) ? VM_PRESENT : VM_ABSENT;
+    return symbols->vm_search == VM_PRESENT ? &symbols->hotspot : NULL;
 }
 
 Code view_code(Symbols *symbols, const CallFrame *frame)

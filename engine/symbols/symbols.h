@@ -20,8 +20,12 @@ Place symbols_place(Symbols *symbols, const Process *process, const Registers *r
 /* The variable or function of an ELF file that holds an address, if there is one. */
 Place symbols_address(Symbols *symbols, const Process *process, uint64_t address);
 
-/* The thread's stack of native and Java frames, and what it waits for as far as HotSpot knows.
- * The caller frees the stack. */
-Activity symbols_activity(Symbols *symbols, const Thread *thread);
+/* The activity lasts until this returns. */
+typedef void ActivitySink(void *context, const Thread *thread, const Activity *activity);
+
+/* For each of a process's threads: its stack of native and Java frames, and what it waits for as
+ * far as HotSpot knows. The sink may call symbols_address. */
+void symbols_activities(Symbols *symbols, const Engine *engine, const Process *process,
+                        ActivitySink *sink, void *context);
 
 #endif

@@ -12,6 +12,7 @@ struct Symbols {
     HotSpot hotspot; /* the last one that was read */
     bool has_hotspot;
     const Process *process;
+    enum { VM_NOT_SOUGHT, VM_ABSENT, VM_PRESENT } vm_search; /* for this question */
     Peek peek;
 };
 

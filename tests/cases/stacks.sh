@@ -56,6 +56,9 @@ check_blocked_java() {
         '"holder of the lock" monitor Blocked$Account holder of the monitor' \
         "\"holder of the monitor\" park $lock holder of the lock"
     expect_shown '.verdict.hang.cycles | length == 2'
+    reprise show "$TRACE"
+    sed '/^result/q' last.out >verdict
+    ! grep -E 'JLI_Launch|VM Thread' verdict || fail "the verdict has the JVM's idle threads"
 }
 
 test_java_stacks_and_owners() {
@@ -126,6 +129,14 @@ test_endless_and_smashed_stacks() {
     expect_shown '.threads[0] | .stack_is_cut and (.stack | names | unique) == ["recurse"]'
     record -- "$PROGRAMS/crashes" smash
     expect_shown '.verdict.fault.stack | .[0].name == "smash" and length < 4'
+}
+
+test_hunt_report_is_short() {
+    reprise hunt -o found --runs 1 -- "$PROGRAMS/crashes" recurse
+    expect_status last 1
+    cat last.out last.err >report
+    expect_match report '^ +recurse\+0x'
+    (($(wc -l <report) < 30)) || fail "the report has a whole stack"
 }
 
 test_passing_run_takes_no_stacks() {
