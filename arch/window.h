@@ -78,8 +78,11 @@ typedef struct {
 typedef struct {
     uint64_t label_mask;
     uint64_t page_size;
-    uint64_t interpreter_start; /* of HotSpot's, once it has been looked for */
+    uint64_t interpreter_start; /* of the JVM's, once it has been looked for */
     uint64_t interpreter_size;
+    /* OpenJ9's is compiled from C++, and keeps its bytecode pointer in no fixed register. But each
+     * bytecode that names a field, a method or a branch target reads that operand, of two bytes. */
+    bool interpreter_is_compiled;
     CpuModel cpu;
 } Facts;
 
@@ -106,7 +109,7 @@ typedef struct {
     uint8_t streak;  /* of visits by that thread */
     uint8_t changes; /* of visitor */
     uint8_t findings;
-    bool is_armed;
+    uint8_t arming;  /* ARMED_* */
     uint8_t spacing; /* besides the first visits, one in 2 to the power of this stops */
 } SharingSite;
 
@@ -118,8 +121,15 @@ enum {
     MAX_AWAITED = 8
 };
 
-/* What a survey finds of a site: its data was only handed on, or was changed while shared. */
-enum { SITE_HANDS_ON = 1, SITE_CONTENDS = 2 };
+/* What a survey finds of a site: its data was only handed on, or was changed while shared. Or it
+ * shares nothing, but needs a probe because it reads bytecodes' operands. */
+enum { SITE_HANDS_ON = 1, SITE_CONTENDS = 2, SITE_FETCHES = 4 };
+
+enum {
+    ARMED = 1,
+    ARMED_AFTER = 2,    /* stops come at the next tick: many a window opens just after an unlock */
+    ARMED_FOR_EVERY = 4 /* thread, however many come by */
+};
 
 typedef struct {
     uint64_t pc;
@@ -135,6 +145,7 @@ typedef struct {
     uint32_t awaited_count;
     uint64_t awaited[MAX_AWAITED]; /* words before which threads are held: doubled, +1 if written */
     CodePlace stopped_at;
+    uint64_t fetched; /* where the running thread last read such an operand */
     CodePlace caller; /* the running thread's latest probe outside the platform */
     uint64_t platform[MAX_PLATFORM_BOUNDS]; /* starts and ends by turns, rising */
 } Probing;

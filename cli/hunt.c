@@ -75,15 +75,50 @@ static uint64_t usable_cores(void)
     return (uint64_t)CPU_COUNT(&cores);
 }
 
+static void start_from(const char *trace, HuntOptions *options)
+{
+    static Guide guide;
+    guide = guide_load(trace);
+    TraceHeader *header = &guide.header;
+    if (access(header->directory, X_OK) < 0)
+        fail("%s was recorded in %s, which cannot be entered: %s", trace, header->directory,
+             strerror(errno));
+    VECTOR_EACH (word, header->arguments) {
+        char *recorded = *word;
+        *word = hunt_restore_placeholder(recorded);
+        free(recorded);
+    }
+    VECTOR_PUSH(header->arguments, NULL);
+    VECTOR_PUSH(header->environment, NULL);
+    options->guide = &guide;
+    options->command = header->arguments.items;
+    options->environment = header->environment.items;
+    options->cpus = header->cpus;
+}
+
 static int run_hunt(int count, char **arguments)
 {
-    enum { TIME = 256, RUNS, SEED, JOBS, SHARD, POLICY, KEEP_GOING, FAIL_ON, TAP, JUNIT, JSON };
+    enum {
+        TIME = 256,
+        RUNS,
+        SEED,
+        JOBS,
+        SHARD,
+        POLICY,
+        FROM,
+        KEEP_GOING,
+        FAIL_ON,
+        TAP,
+        JUNIT,
+        JSON
+    };
     static const struct option longs[] = {{"time", required_argument, NULL, TIME},
                                           {"runs", required_argument, NULL, RUNS},
                                           {"seed", required_argument, NULL, SEED},
                                           {"jobs", required_argument, NULL, JOBS},
                                           {"shard", required_argument, NULL, SHARD},
                                           {"policy", required_argument, NULL, POLICY},
+                                          {"from", required_argument, NULL, FROM},
                                           {"keep-going", no_argument, NULL, KEEP_GOING},
                                           {"fail-on", required_argument, NULL, FAIL_ON},
                                           {"tap", required_argument, NULL, TAP},
@@ -100,6 +135,7 @@ static int run_hunt(int count, char **arguments)
                            .progress = show_progress};
     Report tap = {.write = report_as_tap}, junit = {.write = report_as_junit};
     bool as_json = false;
+    const char *from = NULL;
     for (int option; (option = next_option(count, arguments, "+:ho:", longs)) != -1;) {
         if (option == 'o')
             options.directory = optarg;
@@ -115,6 +151,8 @@ static int run_hunt(int count, char **arguments)
             parse_shard(optarg, &options);
         else if (option == POLICY)
             options.policy = parse_policy(optarg);
+        else if (option == FROM)
+            from = optarg;
         else if (option == FAIL_ON)
             options.fail_on = parse_pattern(optarg);
         else if (option == TAP || option == JUNIT)
@@ -122,9 +160,12 @@ static int run_hunt(int count, char **arguments)
         else
             *(option == JSON ? &as_json : &options.keep_going) = true;
     }
-    if (optind == count)
-        fail("hunt needs a command to run: reprise hunt -- COMMAND...");
+    if (!from == (optind == count))
+        fail("hunt needs %s: reprise hunt -- COMMAND..., or reprise hunt --from TRACE",
+             from ? "either a command or a trace, not both" : "a command to run");
     options.command = arguments + optind;
+    if (from)
+        start_from(from, &options);
     options.directory = options.directory ? options.directory : ".";
     if (options.seed == NEVER) /* shards must agree on where the seeds start */
         options.seed = options.shards > 1 ? 0 : default_seed();
@@ -155,6 +196,7 @@ const Command command_hunt = {
     "  --jobs N       runs at a time; by default one for each core\n"
     "  --shard I/N    take the Ith of N shares of the seeds\n"
     "  --policy P     use only this one of record's policies; by default a mix\n"
+    "  --from TRACE   in place of COMMAND: run the recorded one, and vary its schedule\n"
     "  --keep-going   do not stop at the first failure\n"
     "  --fail-on RE   a line of output that matches this is a failure too\n"
     "  --tap FILE, --junit FILE, --json    reports for machines\n"

@@ -1,7 +1,7 @@
 /* A hunt's results, for people and for CI servers. */
 #include "cli/print.h"
 
-/* What the trace says, then the command that replays it. */
+/* What the trace says, and the JVM; then the command that replays it. */
 static char *details_of(const Failure *failure)
 {
     char *text = NULL;
@@ -11,6 +11,12 @@ static char *details_of(const Failure *failure)
     Summary summary = summarise(failure->trace, NULL);
     print_verdict(out, &summary);
     summary_free(&summary);
+    char *dump = format_text("%s", failure->thread_dump ? failure->thread_dump : "");
+    for (char *rest = dump, *line; failure->thread_dump && (line = strsep(&rest, "\n"));) {
+        fputs("\n  ", out);
+        print_plain(out, line + strspn(line, "\t"));
+    }
+    free(dump);
     fputs("\nreprise replay ", out);
     print_quoted(out, failure->trace, strlen(failure->trace));
     fputc('\n', out);

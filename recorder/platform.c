@@ -3,6 +3,7 @@
 #include "recorder/platform.h"
 
 #include "engine/kernel/kernel.h"
+#include "engine/symbols/symbols.h"
 
 static const char *jvm_library(const Space *space)
 {
@@ -44,34 +45,7 @@ bool platform_holds(const Space *space, uint64_t address)
     return region && region->file && is_platform(region, jvm_library(space));
 }
 
-/* The interpreter's instructions serve every method, so its sites are told apart by bytecode. */
-static void find_interpreter(Space *space)
-{
-    enum { SEARCHED = 4 << 20, LARGEST_INTERPRETER = 512 << 10, FEWEST_DISPATCHES = 100 };
-    static const char dispatch[] = ARCH_INTERPRETER_DISPATCH;
-    uint8_t *code = allocate_zeroed(SEARCHED);
-    VECTOR_EACH (region, space->regions) {
-        size_t size = smaller(region->end - region->start, SEARCHED);
-        if (region->file || !(region->protection & PROT_EXEC) ||
-            !space_read(space, region->start, code, size))
-            continue;
-        const uint8_t *first = memmem(code, size, dispatch, strlen(dispatch));
-        const uint8_t *last = first;
-        const uint8_t *end =
-            first ? code + smaller(size, (size_t)(first - code) + LARGEST_INTERPRETER) : NULL;
-        size_t count = 0;
-        for (const uint8_t *at = first; at;
-             at = memmem(at + 1, (size_t)(end - at - 1), dispatch, strlen(dispatch)), count++)
-            last = at;
-        if (count >= FEWEST_DISPATCHES) {
-            space->window->facts->interpreter_start = region->start + (uint64_t)(first - code);
-            space->window->facts->interpreter_size = (uint64_t)(last - first);
-        }
-    }
-    free(code);
-}
-
-void platform_publish(Space *space)
+void platform_publish_bounds(Space *space)
 {
     const char *jvm = jvm_library(space);
     uint64_t *bounds = space->window->mailbox->probing.platform;
@@ -80,6 +54,62 @@ void platform_publish(Space *space)
     VECTOR_EACH (region, space->regions)
         if (count < MAX_PLATFORM_BOUNDS - 2 && is_platform(region, jvm) != count % 2)
             bounds[count++] = region->start;
-    if (jvm && !space->window->facts->interpreter_size)
-        find_interpreter(space);
+}
+
+/* HotSpot generates its own, which is known by its many dispatches. */
+static Range find_generated_interpreter(const Space *space, const Region *region)
+{
+    enum { SEARCHED = 4 << 20, LARGEST_INTERPRETER = 512 << 10, FEWEST_DISPATCHES = 100 };
+    static const char dispatch[] = ARCH_INTERPRETER_DISPATCH;
+    size_t size = smaller(region->end - region->start, SEARCHED);
+    uint8_t *code = allocate_zeroed(size);
+    const uint8_t *first = space_read(space, region->start, code, size)
+                               ? memmem(code, size, dispatch, strlen(dispatch))
+                               : NULL;
+    const uint8_t *last = first;
+    const uint8_t *end =
+        first ? code + smaller(size, (size_t)(first - code) + LARGEST_INTERPRETER) : NULL;
+    size_t count = 0;
+    for (const uint8_t *at = first; at;
+         at = memmem(at + 1, (size_t)(end - at - 1), dispatch, strlen(dispatch)), count++)
+        last = at;
+    Range found = {0, 0};
+    if (count >= FEWEST_DISPATCHES)
+        found = (Range){region->start + (uint64_t)(first - code),
+                        region->start + (uint64_t)(last - code)};
+    free(code);
+    return found;
+}
+
+/* OpenJ9's variants are functions of over 100 KB each, which lie together. */
+static Range find_compiled_interpreter(const Process *process, const Region *region)
+{
+    Symbols *symbols = symbols_create();
+    Range found = {0, 0};
+    for (uint64_t at = region->start; at < region->end; at += CODE_PIECE) {
+        Place place = symbols_address(symbols, process, at);
+        if (strstr(place.name, "BytecodeInterpreter") && place.offset >= 4 * CODE_PIECE)
+            found = (Range){found.start ? found.start : at - place.offset, at};
+    }
+    symbols_destroy(symbols);
+    return found;
+}
+
+/* An interpreter's instructions serve every method, so its sites are told apart by bytecode. */
+void platform_find_interpreter(const Process *process)
+{
+    const Space *space = process->space;
+    Facts *facts = space->window->facts;
+    VECTOR_EACH (region, space->regions) {
+        if (!(region->protection & PROT_EXEC) ||
+            (region->file && !strstr(basename(region->file->name), "libj9vm")))
+            continue;
+        Range found = region->file ? find_compiled_interpreter(process, region)
+                                   : find_generated_interpreter(space, region);
+        if (found.start) {
+            facts->interpreter_start = found.start;
+            facts->interpreter_size = found.end - found.start;
+            facts->interpreter_is_compiled = region->file;
+        }
+    }
 }

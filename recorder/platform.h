@@ -8,7 +8,8 @@
 bool platform_is_jvm(const Space *space);
 bool platform_holds(const Space *space, uint64_t address);
 
-/* Tells the runtime where the platform and its interpreter are. */
-void platform_publish(Space *space);
+/* Each tells the runtime. */
+void platform_publish_bounds(Space *space);
+void platform_find_interpreter(const Process *process);
 
 #endif

@@ -100,7 +100,8 @@ static KnownSite site_at(const Space *space, CodePlace place)
 /* So that a held thread's partner is seen wherever it comes. */
 static bool has_standing_probe(const KnownSite *site)
 {
-    return site->tier == TIER_OWN && site->heat <= HOTTEST_STANDING_PROBE;
+    return site->findings & SITE_FETCHES ||
+           (site->tier == TIER_OWN && site->heat <= HOTTEST_STANDING_PROBE);
 }
 
 static void want(Probed *probed, uint64_t name)
@@ -118,12 +119,13 @@ static bool is_wanted(const Probed *probed, uint64_t name)
 static void arm(const Probed *probed, const KnownSite *site, uint64_t pc)
 {
     SharingSite *slot = site_slot(table_of(probed), pc, site->bytecode);
-    if (!slot || slot->is_armed || (!slot->pc && probing_of(probed)->site_count++ >= MAX_SITES))
+    if (!slot || slot->arming || (!slot->pc && probing_of(probed)->site_count++ >= MAX_SITES))
         return;
     uint64_t spread = random_below(&probed->prober->random, SPACING_SPREAD);
     slot->pc = pc;
     slot->bytecode = site->bytecode;
-    slot->is_armed = true;
+    uint64_t lot = random_next(&probed->prober->random);
+    slot->arming = ARMED | (lot % 4 ? 0 : ARMED_AFTER) | (lot / 4 % 2 ? 0 : ARMED_FOR_EVERY);
     slot->spacing = (uint8_t)(larger(site->heat, SPACING_SPREAD) + 1 - spread);
 }
 
@@ -189,7 +191,7 @@ static Probed *attach(Prober *prober, Process *process)
                        .space = process->space,
                        .bare_extent = cache_extent(process->space->cache)};
     VECTOR_PUSH(prober->probed, probed);
-    platform_publish(probed->space);
+    platform_find_interpreter(process);
     cache_choose_probes(probed->space->cache, (ProbeChooser){wants_probe, probed});
     return probed;
 }
@@ -236,14 +238,14 @@ static void draw_arming(Prober *prober)
 static void disarm(const Probed *probed)
 {
     for (SharingSite *slot = table_of(probed); slot < table_of(probed) + SITE_SLOTS; slot++)
-        slot->is_armed = false;
+        slot->arming = 0;
 }
 
 static void start_survey(Probed *probed)
 {
     probed->surveys = true;
     probing_of(probed)->accesses_left = SURVEYED_ACCESSES;
-    platform_publish(probed->space);
+    platform_publish_bounds(probed->space);
     choose_roles(probed->prober);
     cache_flush(probed->space->cache);
 }
@@ -324,8 +326,10 @@ void prober_before_run(Prober *prober, const Thread *thread, const Scheduler *sc
     if (!probed)
         return;
     Probing *probing = probing_of(probed);
-    if (probed->last_thread != thread->id)
+    if (probed->last_thread != thread->id) {
         probing->caller = (CodePlace){0, 0};
+        probing->fetched = 0;
+    }
     probed->last_thread = thread->id;
     uint32_t count = 0;
     VECTOR_EACH (hold, scheduler->holds)

@@ -26,6 +26,7 @@ struct Recorder {
     Prober *prober;   /* null if sites are not */
     Snapshot *snapshot;
     Starts starts;
+    Follower follower;
     bool has_branched;
     int32_t branch_process;
     uint64_t work_at_branch;
@@ -109,9 +110,53 @@ static Thread *thread_to_run(Recorder *recorder)
     return thread;
 }
 
+static void reach_branch(Recorder *recorder, int32_t thread)
+{
+    const RecordOptions *options = recorder->options;
+    const Thread *last = engine_thread(recorder->engine, (uint64_t)thread);
+    recorder->has_branched = true;
+    recorder->branch_process = last ? last->process->id : 0;
+    recorder->work_at_branch = hang_work_done(recorder->watch);
+    options->search.at_branch(options->context, recorder);
+}
+
+static Thread *take_from_scheduler(Recorder *recorder, int32_t id)
+{
+    return scheduler_take(&recorder->scheduler, id) ? kernel_claim(recorder->kernel, id) : NULL;
+}
+
+/* Meanwhile the scheduler only keeps the list of who is ready. False once the guide has ended. */
+static bool follow_guide(Recorder *recorder, Goal *goal)
+{
+    Follower *follower = &recorder->follower;
+    if (kernel_claim(recorder->kernel, recorder->turn.thread))
+        add_candidate(recorder, recorder->returner);
+    recorder->turn = (Turn){0};
+    for (int32_t id; (id = follower_prepare(follower, recorder->kernel, recorder->engine));
+         follower_skip(follower)) {
+        Thread *thread = take_from_scheduler(recorder, id);
+        if (!thread) {
+            kernel_poll(recorder->kernel);
+            thread = take_from_scheduler(recorder, id);
+        }
+        if (thread) {
+            recorder->turn.thread = id;
+            *goal = follower_goal(follower, thread);
+            return true;
+        }
+    }
+    follower->guide = NULL;
+    if (recorder->options->search.branch_after &&
+        !kernel_finished(recorder->kernel, &recorder->status))
+        reach_branch(recorder, follower->last_thread);
+    return false;
+}
+
 static bool next_goal(EventSource *source, Goal *goal)
 {
     Recorder *recorder = (Recorder *)source;
+    if (recorder->follower.guide && follow_guide(recorder, goal))
+        return true;
     Thread *thread = thread_to_run(recorder);
     if (!thread)
         return false;
@@ -140,15 +185,6 @@ static Readiness readiness_after(Recorder *recorder, const Thread *thread, const
                                                                     : READY_PREEMPTED;
 }
 
-static void reach_branch(Recorder *recorder, int32_t process)
-{
-    const RecordOptions *options = recorder->options;
-    recorder->has_branched = true;
-    recorder->branch_process = process;
-    recorder->work_at_branch = hang_work_done(recorder->watch);
-    options->search.at_branch(options->context, recorder);
-}
-
 static void stopped(EventSource *source, Thread *thread, const Stop *stop)
 {
     Recorder *recorder = (Recorder *)source;
@@ -160,22 +196,18 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
         (Candidate){.thread = thread->id, .readiness = readiness_after(recorder, thread, stop)};
     if (recorder->prober)
         recorder->returner.visit = prober_after_run(recorder->prober, thread, stop);
-    int32_t process = thread->process->id;
+    if (recorder->follower.guide)
+        follower_note(&recorder->follower, &stop->event);
     kernel_handle_stop(recorder->kernel, thread, stop);
     uint64_t branch_after = recorder->options->search.branch_after;
-    if (branch_after && !recorder->has_branched &&
+    if (branch_after && !recorder->has_branched && !recorder->follower.guide &&
         recorder->starts.by_program.count >= branch_after)
-        reach_branch(recorder, process);
+        reach_branch(recorder, turn->thread);
 }
 
 void recorder_change_course(Recorder *recorder, const Course *course)
 {
-    const char *policy = course->policy->name;
-    journal(recorder->kernel, &(Record){.kind = RECORD_BRANCH,
-                                        .value = course->seed,
-                                        .data = policy,
-                                        .size = strlen(policy)});
-    kernel_reseed(recorder->kernel, course->seed);
+    kernel_reseed(recorder->kernel, course->seed, course->policy->name);
     scheduler_restart(&recorder->scheduler, course->policy, course->seed);
     recorder->turn.ticks = 0;
     if (course->policy->site_bits)
@@ -186,7 +218,7 @@ void recorder_change_course(Recorder *recorder, const Course *course)
 
 bool recorder_can_fork(Recorder *recorder)
 {
-    return kernel_can_branch(recorder->kernel);
+    return kernel_prepare_snapshot(recorder->kernel);
 }
 
 pid_t recorder_fork(Recorder *recorder)
@@ -238,6 +270,8 @@ static TraceHeader describe(const RecordOptions *options)
     arch_cpu_probe(&cpu);
     VECTOR_APPEND(header.cpu, &cpu, sizeof cpu);
     kernel_choose_origin(&header);
+    if (options->search.guide)
+        guide_choose_origin(options->search.guide, options->search.job, &header);
     return header;
 }
 
@@ -258,6 +292,9 @@ RecordResult record_command(const RecordOptions *options)
     Recorder recorder = {
         .source = {next_goal, stopped}, .options = options, .engine = engine, .trace = trace};
     const SearchOptions *search = &options->search;
+    recorder.follower = (Follower){.guide = search->guide,
+                                   .header = &header,
+                                   .end = search->branch_after ? search->branch_after : NEVER};
     uint64_t site_bits = options->policy->site_bits;
     SiteBook *own_book = site_bits && !search->book ? allocate_zeroed(sizeof *own_book) : NULL;
     SiteBook *book = recorder.scheduler.book = own_book ? own_book : search->book;
@@ -278,7 +315,8 @@ RecordResult record_command(const RecordOptions *options)
 
     RecordResult result = {.exit_status = exit_status_of(recorder.status),
                            .phases = starts_finish(&recorder.starts),
-                           .work_at_branch = recorder.work_at_branch};
+                           .work_at_branch = recorder.work_at_branch,
+                           .steps_followed = recorder.follower.exact};
     result.hung = recorder.watch && hang_watch_finish(recorder.watch, &result.needed);
     if (result.hung)
         result.exit_status = EXIT_HUNG;

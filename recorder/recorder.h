@@ -42,6 +42,7 @@ typedef struct {
     Phases phases;
     HangLimits needed;       /* the least under which this run would not have been called hung */
     uint64_t work_at_branch; /* as `needed` counts it */
+    uint64_t steps_followed; /* of the guide, exactly */
 } RecordResult;
 
 RecordResult record_command(const RecordOptions *options);

@@ -10,7 +10,7 @@ enum {
     /* Up to 262 ms: past most timeouts that race, short of those that only guard against hangs. */
     DELAY_BITS = 12,
     HOLD_TURN_BITS = 9,
-    UNPAID_HOLD_TURN_BITS = 3
+    PATIENT_HOLD_TURNS = 2048
 };
 
 #define DELAY_UNIT (64 * MICROSECOND)
@@ -42,9 +42,11 @@ void enqueue(Scheduler *scheduler, Candidate candidate)
 
 Hold *hold_back(Scheduler *scheduler, Candidate candidate)
 {
-    uint64_t turn_bits = scheduler->credit ? HOLD_TURN_BITS : UNPAID_HOLD_TURN_BITS;
     Hold hold = {.candidate = candidate, .until = scheduler->now + draw_delay(scheduler)};
-    hold.turns_left = random_magnitude(&scheduler->random, turn_bits);
+    bool is_patient =
+        random_below(&scheduler->random, 5) + 2 < temper_of(scheduler, TRAIT_PATIENCE);
+    hold.turns_left =
+        is_patient ? PATIENT_HOLD_TURNS : random_magnitude(&scheduler->random, HOLD_TURN_BITS);
     VECTOR_PUSH(scheduler->holds, hold);
     return &VECTOR_LAST(scheduler->holds);
 }

@@ -12,6 +12,7 @@ typedef enum {
     TRAIT_PAUSES,
     TRAIT_PARTNERS,
     TRAIT_CHANGES,
+    TRAIT_PATIENCE,
     TRAIT_READINESS /* one for each */
 } Trait;
 

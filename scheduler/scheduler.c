@@ -7,6 +7,10 @@
  * guards against hangs is longer than that, so it does not go off in a correct program. */
 #define FULL_CREDIT (400 * MILLISECOND)
 
+/* A turn uses up this many of a hold's, if it is spent waiting for the held thread or is on credit.
+ */
+enum { SPINNING_TURN_COST = 16, UNPAID_TURN_COST = 256 };
+
 const Policy *const policies[] = {&policy_fair, &policy_random, &policy_hold, &policy_pct,
                                   &policy_pos,  &policy_chaos,  NULL};
 
@@ -93,13 +97,26 @@ bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now)
     size_t index = scheduler->policy->choose(scheduler, turn);
     Candidate chosen = scheduler->ready.items[index];
     VECTOR_REMOVE(scheduler->ready, index);
+    uint64_t cost = !scheduler->credit                   ? UNPAID_TURN_COST
+                    : chosen.readiness == READY_SPINNING ? SPINNING_TURN_COST
+                                                         : 1;
     VECTOR_EACH (hold, scheduler->holds)
-        hold->turns_left--;
+        hold->turns_left -= smaller(hold->turns_left, cost);
     turn->thread = chosen.thread;
     turn->ticks *= chosen.is_compiler ? scheduler->policy->compiler_share : 1;
     if (chosen.visit.word)
         sites_note_access(scheduler->book, chosen.thread, &chosen.visit);
     return true;
+}
+
+bool scheduler_take(Scheduler *scheduler, int32_t thread)
+{
+    for (size_t i = scheduler->ready.count; i-- > 0;)
+        if (scheduler->ready.items[i].thread == thread) {
+            VECTOR_REMOVE(scheduler->ready, i);
+            return true;
+        }
+    return false;
 }
 
 uint64_t scheduler_delay_sampler(Scheduler *scheduler, uint64_t interval)

@@ -96,7 +96,10 @@ void scheduler_add(Scheduler *scheduler, Candidate candidate, uint64_t now);
 /* Takes a thread out of the queue and gives it a turn; false if time must pass first. */
 bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now);
 
-/* After that: nanoseconds until a hold or a pause ends, or NEVER. */
+/* Takes this thread out of the queue, if it is there. */
+bool scheduler_take(Scheduler *scheduler, int32_t thread);
+
+/* When there was no turn to give: nanoseconds until a hold or a pause ends, or NEVER. */
 uint64_t scheduler_patience(const Scheduler *scheduler);
 
 /* Nanoseconds by which to put off a sampler interrupt that is due after `interval`. */

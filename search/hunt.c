@@ -12,6 +12,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#define ROOT_PREFIX "reprise-hunt-"
 #define DEFAULT_TIME (60 * SECOND)
 enum { DEFAULT_RUNS_OF_TIME = 20, PROGRESS_MILLISECONDS = 200 };
 
@@ -107,6 +108,21 @@ static char *keep_trace(const Hunt *hunt, const Worker *worker, const RunReport 
     return path;
 }
 
+/* The job is waiting for our answer, with the run's output still behind its stdout. */
+static char *read_thread_dump(const Worker *worker, const Verdict *verdict)
+{
+    char *path = format_text("/proc/%d/fd/%d", worker->pid, STDOUT_FILENO);
+    int fd = verdict->kind == FAILURE_HANG ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    free(path);
+    if (fd < 0)
+        return NULL;
+    char *output = job_read_output(fd);
+    char *dump = find_thread_dump(output);
+    free(output);
+    close(fd);
+    return dump;
+}
+
 static void note_failure(Hunt *hunt, const Worker *worker, const RunReport *report)
 {
     VECTOR_EACH (known, hunt->result.failures)
@@ -117,7 +133,8 @@ static void note_failure(Hunt *hunt, const Worker *worker, const RunReport *repo
         }
     char *trace = keep_trace(hunt, worker, report);
     if (trace) {
-        VECTOR_PUSH(hunt->result.failures, (Failure){report->verdict, 1, trace});
+        VECTOR_PUSH(hunt->result.failures, (Failure){report->verdict, 1, trace,
+                                                     read_thread_dump(worker, &report->verdict)});
         return;
     }
     hunt->result.broke_down = true;
@@ -171,7 +188,13 @@ static void search(Hunt *hunt)
     const HuntOptions *options = hunt->options;
     Scouting *scouting = hunt->scouting = allocate_shared(sizeof *scouting);
     scouting->plan = plan_create();
-    if (!run_jobs(hunt, 1, true))
+    bool goes_on = run_jobs(hunt, 1, true);
+    if (options->guide && hunt->result.runs) {
+        options->progress(&hunt->result, true);
+        notice("the first run repeated %lu of the trace's %zu events exactly",
+               scouting->steps_followed, options->guide->event_count);
+    }
+    if (!goes_on)
         return;
     if (scouting->fixed_name[0]) {
         options->progress(&hunt->result, true);
@@ -180,19 +203,43 @@ static void search(Hunt *hunt)
     run_jobs(hunt, scouting->fixed_name[0] ? 1 : options->jobs, false);
 }
 
+/* By its whole path, because runs may be in another directory. */
+static char *create_root(void)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *name =
+        format_text("%s/" ROOT_PREFIX "XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    char *root = mkdtemp(name) ? realpath(name, NULL) : NULL;
+    if (!root)
+        fail("cannot create %s: %s", name, strerror(errno));
+    free(name);
+    return root;
+}
+
+char *hunt_restore_placeholder(const char *word)
+{
+    regex_t pattern;
+    regmatch_t match;
+    regcomp(&pattern, "/[^=:, ]*" ROOT_PREFIX "[A-Za-z0-9]{6}/[0-9]+/scratch", REG_EXTENDED);
+    char *rest = regexec(&pattern, word, 1, &match, 0) == 0
+                     ? hunt_restore_placeholder(word + match.rm_eo)
+                     : NULL;
+    char *whole = rest ? format_text("%.*s" SCRATCH_PLACEHOLDER "%s", (int)match.rm_so, word, rest)
+                       : format_text("%s", word);
+    regfree(&pattern);
+    free(rest);
+    return whole;
+}
+
 HuntResult hunt(const HuntOptions *options)
 {
     if ((mkdir(options->directory, 0777) < 0 && errno != EEXIST) ||
         access(options->directory, W_OK | X_OK) < 0)
         fail("cannot keep traces in %s: %s", options->directory, strerror(errno));
-    const char *temporary = getenv("TMPDIR");
-    Hunt hunt = {
-        .options = options,
-        .root = format_text("%s/reprise-hunt-XXXXXX", temporary && *temporary ? temporary : "/tmp"),
-        .started_at = wall_now(),
-        .budget = options->time ? options->time : NEVER};
-    if (!mkdtemp(hunt.root))
-        fail("cannot create %s: %s", hunt.root, strerror(errno));
+    Hunt hunt = {.options = options,
+                 .root = create_root(),
+                 .started_at = wall_now(),
+                 .budget = options->time ? options->time : NEVER};
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     sigset_t endings;
@@ -213,7 +260,9 @@ HuntResult hunt(const HuntOptions *options)
 
 void hunt_result_free(HuntResult *result)
 {
-    VECTOR_EACH (failure, result->failures)
+    VECTOR_EACH (failure, result->failures) {
         free(failure->trace);
+        free(failure->thread_dump);
+    }
     VECTOR_FREE(result->failures);
 }

@@ -6,10 +6,13 @@
 #include "recorder/recorder.h"
 #include "search/verdict.h"
 
+#define SCRATCH_PLACEHOLDER "{scratch}"
+
 typedef struct {
     Verdict verdict;
     uint64_t count;
     char *trace;
+    char *thread_dump; /* the JVM's own, of a hang; or null */
 } Failure;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct {
     uint64_t cpus;
     const Policy *policy; /* null for the portfolio */
     const Guide *guide;   /* the schedule to start from, or null */
+    char **environment;   /* with a guide */
     bool keep_going;
     const regex_t *fail_on;
     void (*progress)(const HuntResult *so_far, bool is_last);
@@ -40,6 +44,9 @@ typedef struct {
 
 /* SIGINT, SIGTERM and SIGHUP end the search early, with what it has found. */
 HuntResult hunt(const HuntOptions *options);
+
+/* A word of a command that a hunt recorded, with the placeholder back in it. */
+char *hunt_restore_placeholder(const char *word);
 void hunt_result_free(HuntResult *result);
 
 #endif

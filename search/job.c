@@ -12,7 +12,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#define SCRATCH_PLACEHOLDER "{scratch}"
 #define MAX_OUTPUT_JUDGED (256 * MIB)
 
 /* Shared among the job, its snapshot and its runs. */
@@ -61,13 +60,12 @@ static uint64_t current_seed(const Runner *runner)
     return seed_of_run(runner->job->options, runner->ledger->number);
 }
 
-/* The program's stdout and stderr, as one text; only the end of a flood. */
-static char *read_output(void)
+char *job_read_output(int fd)
 {
-    uint64_t size = (uint64_t)lseek(STDOUT_FILENO, 0, SEEK_END);
+    uint64_t size = (uint64_t)lseek(fd, 0, SEEK_END);
     uint64_t judged = smaller(size, MAX_OUTPUT_JUDGED);
     char *output = allocate_zeroed(judged + 1);
-    must(pread(STDOUT_FILENO, output, judged, (off_t)(size - judged)), "read the program's output");
+    must(pread(fd, output, judged, (off_t)(size - judged)), "read the program's output");
     for (char *nul = output; (nul = memchr(nul, '\0', (size_t)(output + judged - nul)));)
         *nul = ' ';
     return output;
@@ -75,7 +73,7 @@ static char *read_output(void)
 
 static void describe_breakdown(RunReport *report, int status)
 {
-    char *output = read_output();
+    char *output = job_read_output(STDOUT_FILENO);
     const char *last = NULL;
     for (const char *at = output; (at = strstr(at, "reprise: ")); at++)
         last = at + strlen("reprise: ");
@@ -111,10 +109,11 @@ static bool keep_scouting(const Runner *runner)
     Ledger *ledger = runner->ledger;
     Scouting *scouting = runner->job->scouting;
     const Phases *phases = &ledger->result.phases;
-    if (!runner->job->options->guide) {
-        ledger->plan.point_count = phases->count;
-        memcpy(ledger->plan.points, phases->starts, sizeof phases->starts);
-    }
+    const Guide *guide = runner->job->options->guide;
+    ledger->plan.point_count = guide ? guide->point_count : phases->count;
+    for (size_t i = 0; i < ledger->plan.point_count; i++)
+        ledger->plan.points[i] = guide ? guide->points[i] : phases->starts[i];
+    scouting->steps_followed += ledger->result.steps_followed;
     scouting->plan = ledger->plan;
     return !ledger->number && scouting->claim_count && runner->job->options->jobs > 1;
 }
@@ -217,7 +216,7 @@ static _Noreturn void run_from_scratch(Runner *runner)
         .open_trace = open_trace,
         .context = runner,
         .search = {.book = &ledger->book,
-                   .guide = job->is_scout || branch_after ? job->options->guide : NULL,
+                   .guide = !ledger->number || branch_after ? job->options->guide : NULL,
                    .job = job->index,
                    .at_branch = at_branch,
                    .branch_after = branch_after,
@@ -226,7 +225,7 @@ static _Noreturn void run_from_scratch(Runner *runner)
         options.policy = next_course(runner).policy;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     ledger->result = record_command(&options);
-    char *output = read_output();
+    char *output = job_read_output(STDOUT_FILENO);
     if (!ledger->result.error)
         ledger->verdict = judge_run(ledger->result.exit_status, output,
                                     runner->job->options->fail_on, runner->trace);
@@ -263,6 +262,10 @@ void job_main(const Job *job)
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     capture_streams();
+    if (job->options->guide) {
+        must(chdir(job->options->guide->header.directory), "enter the recorded directory");
+        environ = job->options->environment;
+    }
     Runner runner = {.job = job,
                      .trace = job_trace_path(job->workspace),
                      .scratch = format_text("%s/scratch", job->workspace)};

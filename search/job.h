@@ -21,6 +21,7 @@ enum { MAX_CLAIMS = 4096 };
 /* What the scout leaves for the hunt, in shared memory. */
 typedef struct {
     Plan plan;
+    uint64_t steps_followed;
     size_t claim_count;
     uint64_t claims[MAX_CLAIMS]; /* digests of the names that its first run used */
     char fixed_name[512];        /* one that its second used too */
@@ -42,6 +43,9 @@ typedef struct {
 
 /* Where a job's latest trace is. */
 char *job_trace_path(const char *workspace);
+
+/* The program's stdout and stderr, as one text; only the end of a flood. */
+char *job_read_output(int fd);
 _Noreturn void job_main(const Job *job);
 
 /* Deletes a directory and all that it holds. */

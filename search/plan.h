@@ -5,7 +5,7 @@
 
 #include "recorder/recorder.h"
 
-enum { MAX_BRANCH_POINTS = 5 };
+enum { MAX_BRANCH_POINTS = MAX_GUIDE_POINTS };
 
 /* Holds no pointers, so that it can be in shared memory. */
 typedef struct {

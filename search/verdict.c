@@ -76,11 +76,12 @@ static bool append_match(Verdict *verdict, const char *text, const char *pattern
  * their own prefixes on lines, so no pattern is anchored. */
 static const struct {
     const char *opening;
-    const char *parts[6];
+    const char *parts[7];
 } reports[] = {
     {"A fatal error has been detected by the Java Runtime Environment",
      {"#  (SIG[A-Z]+) \\(", "Internal Error \\(([^)]*[^0-9a-f)][^)]*)\\)", "# [VCv] +\\[([^]+]+)",
-      "# [VC] +\\[[^]]*\\] +([^(+]+)", "# [Jj] +[0-9%]* *(c[12] )?([^ (]+)\\("}},
+      "# [VC] +\\[[^]+]+\\+(0x[0-9a-f]+)\\] *\r?$", "# [VC] +\\[[^]]*\\] +([^(+]+)",
+      "# [Jj] +[0-9%]* *(c[12] )?([^ (]+)\\("}},
     {"** ASSERTION FAILED **", {"(ASSERTION FAILED)", "FAILED \\*\\* at ([^ ]*/)?([^ /]+:[0-9]+)"}},
     {"Unhandled exception",
      {"Type=([A-Za-z ]+) vmState", "(vmState=0x[0-9a-f]+)", "Module=(.*/)?([^ /\r]+)\r?$",
@@ -124,18 +125,32 @@ static void append_set(Verdict *verdict, Strings *texts)
     strings_free(texts);
 }
 
-/* The method of a stack trace's line, if it is the program's own and not the class library's. */
-static char *own_method(const char *line)
+/* A stack trace's line from its method on, if that is the program's own and no library's. */
+static const char *own_frame(const char *line)
 {
-    static const char *const libraries[] = {"java.", "javax.",   "jdk.",
-                                            "sun.",  "com.sun.", "com.ibm."};
+    static const char *const libraries[] = {
+        "java.",       "javax.",          "jdk.",          "sun.",
+        "com.sun.",    "com.ibm.",        "org.junit.",    "junit.",
+        "org.testng.", "org.opentest4j.", "org.hamcrest.", "org.assertj."};
     if (strncmp(line, "\tat ", 4) != 0)
         return NULL;
     line += 4;
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (strncmp(line, libraries[i], strlen(libraries[i])) == 0)
             return NULL;
-    return format_text("%.*s", (int)strcspn(line, "(\n"), line);
+    return line;
+}
+
+/* Such a method fails on behalf of its caller. */
+static bool only_checks(const char *frame)
+{
+    static const char *const verbs[] = {".assert", ".check",   ".expect",
+                                        ".fail",   ".require", ".verify"};
+    const char *method = memrchr(frame, '.', strcspn(frame, "(\n"));
+    for (size_t i = 0; method && i < COUNT_OF(verbs); i++)
+        if (strncmp(method, verbs[i], strlen(verbs[i])) == 0)
+            return true;
+    return false;
 }
 
 static const char *next_line(const char *line)
@@ -144,49 +159,75 @@ static const char *next_line(const char *line)
     return end && end[1] ? end + 1 : NULL;
 }
 
-/* The innermost own method of the stack trace that follows this line. */
-static char *first_own_method(const char *line)
+/* The innermost own frame of the stack trace that follows this line. */
+static void append_own_frame(Verdict *verdict, const char *line)
 {
-    char *method = NULL;
-    while (!method && (line = next_line(line)) && isblank((unsigned char)*line))
-        method = own_method(line);
-    return method;
-}
-
-/* From HotSpot's thread dump. Threads that are spinning or between timeouts could be anywhere. */
-static Strings methods_stuck_in(const char *output)
-{
-    Strings methods = {0};
-    for (const char *line = strstr(output, "Full thread dump"); line; line = next_line(line)) {
-        const char *state = *line == '"' ? next_line(line) : NULL;
-        static const char prefix[] = "   java.lang.Thread.State: ";
-        bool is_stuck = state && strncmp(state, prefix, strlen(prefix)) == 0 &&
-                        strchr("BW", state[strlen(prefix)]);
-        char *method = is_stuck ? first_own_method(line) : NULL;
-        if (method)
-            VECTOR_PUSH(methods, method);
+    while ((line = next_line(line)) && isblank((unsigned char)*line)) {
+        const char *frame = own_frame(line);
+        if (frame)
+            append(verdict, frame, strcspn(frame, "\r\n"));
+        if (frame && !only_checks(frame))
+            return;
     }
-    return methods;
 }
 
-static Verdict judge_hang(const Summary *summary, const char *output)
+char *find_thread_dump(const char *output)
+{
+    enum { LONGEST_DUMP = 64 << 10 };
+    const char *dump = NULL;
+    for (const char *at = output; (at = strstr(at, "Full thread dump")); at++)
+        dump = at;
+    dump = dump ? dump : strstr(output, "JVMDUMP010I"); /* OpenJ9 names the file that it wrote */
+    return dump ? format_text("%.*s", LONGEST_DUMP, dump) : NULL;
+}
+
+/* A thread that is running could be anywhere, so only its name tells. */
+static char *describe_stuck(const ThreadSummary *thread, bool by_place)
+{
+    const Place *place =
+        by_place && thread->activity ? stack_telling_place(&thread->activity->stack) : NULL;
+    if (place && place_is_java(place))
+        return format_text("%s", place->name);
+    const char *given = summary_thread_name(thread);
+    char *name = without_numbers(given, strlen(given));
+    char *text = place ? format_text("%s in %s", name, place->name[0] ? place->name : place->module)
+                       : format_text("%s", name);
+    free(name);
+    return text;
+}
+
+/* How much a thread says about a hang. A signature is made of those that say the most. */
+static unsigned relevance(const Summary *summary, const ThreadSummary *thread)
+{
+    const Record *record = &thread->stuck;
+    if (record->kind != RECORD_STUCK)
+        return 0;
+    if (summary_cycle(summary, thread))
+        return 4;
+    if (record->stuck.is_jvms_own)
+        return 0;
+    if (thread->activity && thread->activity->blocker.kind == BLOCKER_JOIN)
+        return 1;
+    return record->stuck.timeouts && summary->hang.hang.kind != HANG_LIVELOCK &&
+                   !summary_awaited(summary, thread)
+               ? 2
+               : 3;
+}
+
+static Verdict judge_hang(const Summary *summary)
 {
     Verdict verdict = {.kind = FAILURE_HANG};
     /* Whether a blocked thread polls as it waits is the JVM's choice, and no other failure. */
-    const char *kind = summary->hang.hang.kind == HANG_LIVELOCK ? "livelock" : "blocked";
+    bool is_livelock = summary->hang.hang.kind == HANG_LIVELOCK;
+    const char *kind = is_livelock ? "livelock" : "blocked";
     append(&verdict, kind, strlen(kind));
-    Strings stuck = methods_stuck_in(output);
-    bool has_dump = stuck.count > 0;
-    VECTOR_EACH (thread, summary->threads) {
-        const Record *record = &thread->stuck;
-        if (has_dump || record->kind != RECORD_STUCK || record->stuck.is_jvms_own ||
-            record->stuck.kind >= WAIT_KINDS)
-            continue;
-        char *name = without_numbers(thread->name, strlen(thread->name));
-        VECTOR_PUSH(stuck,
-                    format_text("%s waits for %s", name, wait_kind_names[record->stuck.kind]));
-        free(name);
-    }
+    uint64_t most = 1;
+    VECTOR_EACH (thread, summary->threads)
+        most = larger(most, relevance(summary, thread));
+    Strings stuck = {0};
+    VECTOR_EACH (thread, summary->threads)
+        if (relevance(summary, thread) == most)
+            VECTOR_PUSH(stuck, describe_stuck(thread, !is_livelock));
     append_set(&verdict, &stuck);
     return verdict;
 }
@@ -202,20 +243,29 @@ static void append_last_line(Verdict *verdict, const char *output)
         append_without_numbers(verdict, line, (size_t)(output + end - line));
 }
 
-/* An uncaught exception by its class and place; otherwise the program's last words. */
+/* The class of the last exception whose stack trace was printed, causes aside. */
+static const char *last_exception(const char *output, size_t *size)
+{
+    const char *class = NULL;
+    for (const char *line = output, *next; (next = next_line(line)); line = next)
+        if (!isblank((unsigned char)*line) && strncmp(next, "\tat ", 4) == 0 &&
+            strncmp(line, "Caused by", strlen("Caused by")) != 0)
+            class = line;
+    return class ? find(class, "([A-Za-z0-9_.$]*[A-Z][A-Za-z0-9_$]*)", size) : NULL;
+}
+
+/* An exception by its class and place, an uncaught one first; else the program's last words. */
 static void append_cause(Verdict *verdict, const char *output)
 {
     size_t size;
     const char *class = find(output, "^Exception in thread \"[^\"]*\" ([A-Za-z0-9_.$]+)", &size);
+    class = class ? class : last_exception(output, &size);
     if (!class) {
         append_last_line(verdict, output);
         return;
     }
     append(verdict, class, size);
-    char *method = first_own_method(class);
-    if (method)
-        append(verdict, method, strlen(method));
-    free(method);
+    append_own_frame(verdict, class);
 }
 
 static int first_fatal_signal(const Summary *summary)
@@ -231,7 +281,7 @@ static int first_fatal_signal(const Summary *summary)
 Verdict judge_ending(const Summary *summary, const char *output)
 {
     if (summary->hang.kind == RECORD_HANG)
-        return judge_hang(summary, output);
+        return judge_hang(summary);
     int number = first_fatal_signal(summary);
     const Fault *fault = number ? summary_first_fault(summary) : NULL;
     const char *name = sigabbrev_np(fault ? fault->signal : number);
@@ -241,9 +291,16 @@ Verdict judge_ending(const Summary *summary, const char *output)
     else
         snprintf(verdict.signature, sizeof verdict.signature, "status %d",
                  WEXITSTATUS(summary->status));
-    if (fault)
+    Stack stack = fault ? summary_fault_stack(summary, fault) : (Stack){0};
+    VECTOR_EACH (thread, summary->threads)
+        if (number && !fault && thread->ended_process && thread->activity)
+            stack = thread->activity->stack;
+    const Place *place = stack_telling_place(&stack);
+    if (place && place->name[0]) /* the C library's offsets would not tell its callers apart */
+        append(&verdict, place->name, strlen(place->name));
+    else if (fault)
         append(&verdict, fault->place, strlen(fault->place));
-    else
+    if (!fault)
         append_cause(&verdict, output);
     return verdict;
 }

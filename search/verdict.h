@@ -27,6 +27,9 @@ typedef struct {
  * status or the output shows a failure. */
 Verdict judge_run(int exit_status, const char *output, const regex_t *fail_on, const char *trace);
 
+/* What a JVM printed when it was asked for its threads, as a new string; or null. */
+char *find_thread_dump(const char *output);
+
 /* The two halves of that, for a run whose summary is at hand. */
 Verdict judge_crash_report(const char *output);
 Verdict judge_ending(const Summary *summary, const char *output);

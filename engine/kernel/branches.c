@@ -53,6 +53,45 @@ void note_opened_for_writing(Call *call, int fd)
         claim(kernel, path_of_descriptor(call->group, fd));
 }
 
+static int copy_of_class_cache(Kernel *kernel, const char *path)
+{
+    VECTOR_EACH (known, kernel->class_caches)
+        if (strcmp(known->path, path) == 0)
+            return known->fd;
+    struct stat status;
+    int original = open(path, O_RDONLY | O_CLOEXEC);
+    if (original < 0)
+        return -1;
+    int copy = (int)must(memfd_create(basename(path), MFD_CLOEXEC), "copy a class cache");
+    must(fstat(original, &status) < 0 || fchmod(copy, status.st_mode) < 0
+             ? -1
+             : ftruncate(copy, status.st_size),
+         "copy a class cache");
+    copy_file_data(copy, original, (uint64_t)status.st_size);
+    close(original);
+    VECTOR_PUSH(kernel->class_caches, (ClassCache){format_text("%s", path), copy});
+    return copy;
+}
+
+long reopen_if_class_cache(Call *call, long fd, int flags)
+{
+    char *path = call->kernel->hooks.claim ? path_of_descriptor(call->group, (int)fd) : NULL;
+    /* A new one is filled for real, for later runs to start from. */
+    bool is_persistent = path && path_is_class_cache(path) && strstr(basename(path), "P_");
+    int copy = is_persistent && !(flags & O_CREAT) ? copy_of_class_cache(call->kernel, path) : -1;
+    free(path);
+    if (copy < 0)
+        return fd;
+    char *link = format_text("/proc/self/fd/%d", copy);
+    int opened =
+        (int)must(open(link, (flags & O_ACCMODE) | O_CLOEXEC), "open a class cache's copy");
+    free(link);
+    tracee_queue(call->tracee, CALL(SYS_close, fd));
+    fd = tracee_lend_fd(call->tracee, opened, flags & O_CLOEXEC);
+    close(opened);
+    return fd;
+}
+
 /* The last path is the one that is made. */
 static char *name_to_be_made(const Call *call)
 {
@@ -95,7 +134,15 @@ long pass_making_ipc(Call *call)
     return result;
 }
 
-bool kernel_can_branch(Kernel *kernel)
+static void drop_locks(Tracee *tracee, const Descriptors *open)
+{
+    const struct flock everything = {.l_type = F_UNLCK};
+    Scratch lock = window_scratch(tracee->window, &everything, sizeof everything);
+    VECTOR_EACH (fd, *open)
+        tracee_call(tracee, CALL(SYS_fcntl, *fd, F_SETLK, lock.remote));
+}
+
+bool kernel_prepare_snapshot(Kernel *kernel)
 {
     Group *group = kernel->groups.items[0];
     bool can = kernel->virtual_clock && kernel->groups.count == 1 && !kernel->has_made_something &&
@@ -112,6 +159,8 @@ bool kernel_can_branch(Kernel *kernel)
                (entry.kind < FD_PIPE &&
                 (only_reads || entry.kind != FD_FILE || !names_what_matters(group, *fd)));
     }
+    if (can)
+        drop_locks(&group->process->tracee, &open);
     VECTOR_FREE(open);
     return can;
 }
@@ -124,7 +173,10 @@ void kernel_branch(Kernel *kernel)
         origin->cut_off = origin->baseline >= 0;
 }
 
-void kernel_reseed(Kernel *kernel, uint64_t seed)
+void kernel_reseed(Kernel *kernel, uint64_t seed, const char *policy)
 {
+    journal(
+        kernel,
+        &(Record){.kind = RECORD_BRANCH, .value = seed, .data = policy, .size = strlen(policy)});
     kernel->random = ~seed;
 }

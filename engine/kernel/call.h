@@ -150,6 +150,9 @@ long call_on_kept_file(Call *call);
 
 /* In a search: the program has made something that other runs could see. Frees the name. */
 void claim(Kernel *kernel, char *name);
+
+/* In a search, each run has its own copy of a class cache. Returns the descriptor to use. */
+long reopen_if_class_cache(Call *call, long fd, int flags);
 void note_opened_for_writing(Call *call, int fd);
 
 /* ids.c */

@@ -44,6 +44,14 @@ void clock_advance(Kernel *kernel, uint64_t nanoseconds)
         adjust(kernel, 0, nanoseconds, kernel->engine->clock.rate);
 }
 
+void kernel_set_clock(Kernel *kernel, uint64_t time, uint64_t rate)
+{
+    uint64_t advance = time - smaller(time, engine_now(kernel->engine));
+    rate = rate ? rate : VIRTUAL_RATE;
+    if (advance || rate != kernel->engine->clock.rate)
+        adjust(kernel, 0, advance, rate);
+}
+
 /* Time can jump ahead but not back, so the rate errs on the slow side: it drops fast and rises
  * slowly. */
 void clock_follow_wall(Kernel *kernel, int32_t thread)

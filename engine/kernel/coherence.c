@@ -37,6 +37,13 @@ static void copy_data(int to, int from, Range data)
             return;
 }
 
+void copy_file_data(int to, int from, uint64_t size)
+{
+    Range data;
+    for (uint64_t at = 0; next_data(from, &at, size, &data);)
+        copy_data(to, from, data);
+}
+
 /* Seeking on the program's own descriptor would move it, so this needs one of ours. */
 static bool copy_in_directly(Kernel *kernel, Origin *origin)
 {
@@ -75,9 +82,7 @@ void origin_keep_baseline(Kernel *kernel, Origin *origin)
     origin->baseline =
         (int)must(memfd_create("baseline", MFD_CLOEXEC), "hold a copy of a mapped file");
     must(ftruncate(origin->baseline, (off_t)origin->copy->size), "hold a copy of a mapped file");
-    Range data;
-    for (uint64_t from = 0; next_data(origin->copy->fd, &from, origin->copy->size, &data);)
-        copy_data(origin->baseline, origin->copy->fd, data);
+    copy_file_data(origin->baseline, origin->copy->fd, origin->copy->size);
 }
 
 static void pull_size(Kernel *kernel, Origin *origin, Range *grown)

@@ -22,7 +22,7 @@ static const Command *find_command(const Command *commands, size_t count, uint64
     return NULL;
 }
 
-/* The recorded process that holds a lock in the way of this request, or 0. */
+/* The process that holds a lock in the way of this request, or 0. */
 static int32_t lock_holder(Call *call)
 {
     Scratch query = call_scratch(call, NULL, sizeof(struct flock));
@@ -59,6 +59,12 @@ static long change_lock(Call *call)
     return result;
 }
 
+/* The kernel does not say who holds a lock that belongs to an open file. */
+static bool is_held_outside(const Call *call, int32_t holder)
+{
+    return holder ? !group_by_id(call->kernel, holder) : call->kernel->groups.count == 1;
+}
+
 static long wait_for_lock(Call *call, int without_waiting)
 {
     call->argument[1] = (uint64_t)without_waiting;
@@ -68,7 +74,9 @@ static long wait_for_lock(Call *call, int without_waiting)
     int32_t holder = without_waiting == F_SETLK ? lock_holder(call) : 0;
     if (would_deadlock(call, holder))
         return -EDEADLK;
-    return call_block(call, (Wait){.kind = WAIT_FILE_LOCK, .object = (uint64_t)holder});
+    return call_block(call, (Wait){.kind = WAIT_FILE_LOCK,
+                                   .object = (uint64_t)holder,
+                                   .on_outside = is_held_outside(call, holder)});
 }
 
 long do_flock(Call *call)
@@ -76,8 +84,10 @@ long do_flock(Call *call)
     bool may_wait = !(call->argument[1] & LOCK_NB);
     call->argument[1] |= LOCK_NB;
     long result = change_lock(call);
-    return result == -EAGAIN && may_wait ? call_block(call, (Wait){.kind = WAIT_FILE_LOCK})
-                                         : result;
+    return result == -EAGAIN && may_wait
+               ? call_block(call,
+                            (Wait){.kind = WAIT_FILE_LOCK, .on_outside = is_held_outside(call, 0)})
+               : result;
 }
 
 /* The third argument points at `size` bytes, with a pid at `offset`. */

@@ -128,6 +128,11 @@ void kernel_destroy(Kernel *kernel)
     VECTOR_FREE(kernel->futex_waiters);
     VECTOR_FREE(kernel->timers);
     VECTOR_FREE(kernel->origins);
+    VECTOR_EACH (cache, kernel->class_caches) {
+        free(cache->path);
+        close(cache->fd);
+    }
+    VECTOR_FREE(kernel->class_caches);
     strings_free(&kernel->complaints);
     if (kernel->symbols)
         symbols_destroy(kernel->symbols);
@@ -183,7 +188,8 @@ static uint64_t time_until_due(const Kernel *kernel, const Thread *running)
 
 static bool waits_on_outside(const Kernel *kernel)
 {
-    for (size_t i = 0; kernel->waiting[WAIT_DESCRIPTOR] && i < kernel->tasks.count; i++)
+    bool may = kernel->waiting[WAIT_DESCRIPTOR] || kernel->waiting[WAIT_FILE_LOCK];
+    for (size_t i = 0; may && i < kernel->tasks.count; i++)
         if (kernel->tasks.items[i]->wait.on_outside)
             return true;
     return false;

@@ -61,14 +61,18 @@ void kernel_hasten_sample(Kernel *kernel, const Thread *thread);
 bool kernel_has_alarm(const Kernel *kernel);
 
 /* Whether runs can start from copies of the program as it is: it is one process, and has made
- * nothing outside itself that one run could change for the next. */
-bool kernel_can_branch(Kernel *kernel);
+ * nothing outside itself that one run could change for the next. If so, it gives up its locks on
+ * files that JVMs share, which it would otherwise hold for ever. */
+bool kernel_prepare_snapshot(Kernel *kernel);
 
 /* In such a run, once the engine has its copy. */
 void kernel_branch(Kernel *kernel);
 
-/* The virtual clock's randomness comes from this seed from now on. */
-void kernel_reseed(Kernel *kernel, uint64_t seed);
+/* Marks a branch in the trace. The virtual clock's randomness comes from this seed from now on. */
+void kernel_reseed(Kernel *kernel, uint64_t seed, const char *policy);
+
+/* Brings the virtual clock up to a time, if it is behind. A rate of 0 is its usual one. */
+void kernel_set_clock(Kernel *kernel, uint64_t time, uint64_t rate);
 
 /* Whether a file is an OpenJ9 shared class cache, or one of its control files. */
 bool path_is_class_cache(const char *path);

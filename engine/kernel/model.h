@@ -203,6 +203,11 @@ typedef struct {
 } Origin;
 
 typedef struct {
+    char *path;
+    int fd; /* of this run's copy */
+} ClassCache;
+
+typedef struct {
     pid_t real;
     int32_t id;
 } IdPair;
@@ -244,6 +249,7 @@ struct Kernel {
     dev_t pipe_device;
     dev_t events_device;
     uint64_t flags_epoch;
+    VECTOR(ClassCache) class_caches;
     bool has_made_something; /* a file, a name or an IPC object */
     uint8_t ports[1 << 13];  /* a bit for each that a recorded process has bound */
 
@@ -451,6 +457,7 @@ void origins_review(Kernel *kernel);
 
 #define WHOLE_FILE ((Range){0, UINT64_MAX})
 
+void copy_file_data(int to, int from, uint64_t size);
 void origin_copy_in(Kernel *kernel, Origin *origin);
 
 /* Call before the copy changes or goes. */

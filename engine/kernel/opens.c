@@ -161,6 +161,8 @@ long do_open(Call *call)
     else
         fd = names_fifo(call, directory_of(call), *path_argument) ? open_fifo(call, flags)
                                                                   : pass(call);
+    if (fd >= 0)
+        fd = reopen_if_class_cache(call, fd, (int)*flags);
     if (fd >= 0 && (*flags & O_ACCMODE) != O_RDONLY)
         note_opened_for_writing(call, (int)fd);
     if (fd >= 0 && *flags & O_TRUNC)

@@ -37,7 +37,7 @@ bool path_is_rendezvous(const char *path)
 
 bool path_is_class_cache(const char *path)
 {
-    return fnmatch("C[0-9][0-9][0-9][MD]*_G[0-9][0-9]*", basename(path), 0) == 0;
+    return fnmatch("*C[0-9][0-9][0-9][MD]*_G[0-9][0-9]*", basename(path), 0) == 0;
 }
 
 /* Otherwise the first JVM that a user ever runs would take other steps than later ones. */

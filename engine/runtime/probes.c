@@ -137,7 +137,7 @@ static bool stops_at(SharingSite *site)
     site->visits++;
     if (site->visits >= 16 && !(site->visits & (site->visits - 1)))
         report(site);
-    if (!site->is_armed)
+    if (!site->arming)
         return false;
     if (site->last_visitor != (uint16_t)MAILBOX->probed_as) {
         site->last_visitor = (uint16_t)MAILBOX->probed_as;
@@ -146,9 +146,24 @@ static bool stops_at(SharingSite *site)
     }
     site->streak += site->streak < UINT8_MAX;
     if (site->streak < UINT8_MAX && site->changes < UINT8_MAX &&
-        draw(site->streak) < EAGER_VISITS && draw(site->changes) < EAGER_CHANGES)
+        draw(site->streak) < EAGER_VISITS &&
+        (site->arming & ARMED_FOR_EVERY || draw(site->changes) < EAGER_CHANGES))
         return true;
     return draw((uint64_t)1 << site->spacing % 32) == 0;
+}
+
+/* 0 between bytecodes. */
+static uint64_t current_bytecode(const Registers *registers)
+{
+    uint64_t pointer = arch_bytecode_pointer(registers);
+    if (!FACTS->interpreter_is_compiled) /* on the way into a method, it points into the stack */
+        return pointer - arch_stack_pointer(registers) > FRAME_REACH ? pointer : 0;
+    if (MAILBOX->operand_size != 2 * sizeof(uint16_t))
+        return PROBING->fetched;
+    if (PROBING->accesses_left)
+        note_place((CodePlace){registers->pc, 0}, 0, SITE_FETCHES);
+    PROBING->fetched = MAILBOX->operand;
+    return 0;
 }
 
 bool runtime_probe(void)
@@ -160,10 +175,8 @@ bool runtime_probe(void)
     }
     CodePlace place = {registers->pc, 0};
     bool interprets = place.pc - FACTS->interpreter_start < FACTS->interpreter_size;
-    /* On the way into a method, the bytecode's register points into the stack. */
-    if (interprets &&
-        arch_bytecode_pointer(registers) - arch_stack_pointer(registers) > FRAME_REACH)
-        place.bytecode = arch_bytecode_pointer(registers);
+    if (interprets)
+        place.bytecode = current_bytecode(registers);
     if (PROBING->accesses_left)
         survey(place, interprets && !place.bytecode);
 
@@ -173,9 +186,8 @@ bool runtime_probe(void)
         return true;
     PROBING->stops_left--;
     PROBING->stopped_at = place;
-    if (meets || draw(4))
+    if (meets || !(site->arming & ARMED_AFTER))
         return false;
-    /* Many a window opens just after an unlock, or at the start of a call. */
     MAILBOX->ended_at_site = true;
     runtime_end_turn();
     return true;

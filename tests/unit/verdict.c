@@ -63,7 +63,16 @@ TEST(an_exception_is_known_by_its_class_and_place)
                   "\tat java.base/java.util.ArrayList.get(ArrayList.java:427)\n"
                   "\tat Ledger.post(Ledger.java:31)\n");
     assert_string_equal(verdict.signature,
-                        "status 1 | java.lang.IllegalStateException | Ledger.post");
+                        "status 1 | java.lang.IllegalStateException | Ledger.post(Ledger.java:31)");
+    verdict =
+        judge_ending(&summary, "1) posts(LedgerTest)\r\njava.lang.AssertionError: 7 left\r\n"
+                               "\tat org.junit.Assert.fail(Assert.java:88)\r\n"
+                               "\tat LedgerTest.checkEmpty(LedgerTest.java:9)\r\n"
+                               "\tat LedgerTest.posts(LedgerTest.java:40)\r\n"
+                               "\tat LedgerTest.main(LedgerTest.java:50)\r\n\r\nFailures: 1\r\n");
+    assert_string_equal(verdict.signature, "status 1 | java.lang.AssertionError | "
+                                           "LedgerTest.checkEmpty(LedgerTest.java:9) | "
+                                           "LedgerTest.posts(LedgerTest.java:40)");
 }
 
 int main(void)
