@@ -145,8 +145,9 @@ typedef struct {
     uint32_t awaited_count;
     uint64_t awaited[MAX_AWAITED]; /* words before which threads are held: doubled, +1 if written */
     CodePlace stopped_at;
-    uint64_t fetched; /* where the running thread last read such an operand */
-    CodePlace caller; /* the running thread's latest probe outside the platform */
+    uint64_t fetched;         /* where the running thread last read such an operand */
+    CodePlace caller;         /* the running thread's latest probe outside the platform */
+    bool is_in_class_library; /* which that probe's code has called */
     uint64_t platform[MAX_PLATFORM_BOUNDS]; /* starts and ends by turns, rising */
 } Probing;
 

@@ -3,7 +3,7 @@
 
 enum {
     MAX_CODE_LESSONS = 1 << 16,
-    WORTH_APPLYING = 16, /* saving the window again costs about as much as this many stops do */
+    WORTH_APPLYING = 600 /* saving the window again costs about as much as this many misses do */
 };
 
 typedef struct {
@@ -15,6 +15,7 @@ struct Lessons {
     Space *space;
     uint64_t last_file;
     bool spoiled;
+    size_t misses; /* of runs, that the snapshot could have spared them */
     size_t code_count;
     CodeLesson code[MAX_CODE_LESSONS];
 };
@@ -45,27 +46,26 @@ bool lessons_spoiled(const Lessons *lessons)
 }
 
 /* Code that a run generated or loaded is not here, where there are zeros or nothing. */
-static size_t apply_code(Lessons *lessons)
+static bool is_here(CodeCache *cache, uint64_t pc)
 {
-    CodeCache *cache = lessons->space->cache;
-    size_t applied = 0;
-    for (const CodeLesson *lesson = lessons->code; lesson < lessons->code + lessons->code_count;
-         lesson++) {
-        Instruction instruction;
-        uint32_t extent = cache_extent(cache);
-        if (!cache_decode(cache, lesson->pc, &instruction) || instruction.likely_data)
-            continue;
-        if (lesson->kind == LESSON_GUARD)
-            applied += cache_guard_store(cache, lesson->pc);
-        else
-            applied += cache_enter(cache, lesson->pc, (EntryKind)lesson->kind) &&
-                       cache_extent(cache) != extent;
-    }
-    lessons->code_count = 0;
-    return applied;
+    Instruction instruction;
+    return cache_decode(cache, pc, &instruction) && !instruction.likely_data;
 }
 
 bool lessons_apply(Lessons *lessons)
 {
-    return lessons->code_count >= WORTH_APPLYING && apply_code(lessons) > 0;
+    CodeCache *cache = lessons->space->cache;
+    const CodeLesson *end = lessons->code + lessons->code_count;
+    lessons->code_count = 0;
+    for (const CodeLesson *lesson = lessons->code; lesson < end; lesson++)
+        lessons->misses += !cache_find(cache, lesson->pc) && is_here(cache, lesson->pc);
+    if (lessons->misses < WORTH_APPLYING)
+        return false;
+    lessons->misses = 0;
+    for (const CodeLesson *lesson = lessons->code; lesson < end; lesson++)
+        if (is_here(cache, lesson->pc) && lesson->kind == LESSON_GUARD)
+            cache_guard_store(cache, lesson->pc);
+        else if (is_here(cache, lesson->pc))
+            cache_enter(cache, lesson->pc, (EntryKind)lesson->kind);
+    return true;
 }

@@ -341,7 +341,7 @@ void prober_before_run(Prober *prober, const Thread *thread, const Scheduler *sc
 
 static Tier tier_of(const Probed *probed, CodePlace place)
 {
-    if (!place.bytecode && is_interpreter(probed->space, place.pc))
+    if (is_interpreter(probed->space, place.pc) && !region_at(probed->space, place.bytecode))
         return TIER_BARE_START;
     /* With a collector among the sharers, every access to the heap would be the program's site. */
     bool is_own = probed->prober->survey.roles == 1 << ROLE_NONE &&

@@ -104,6 +104,12 @@ static inline uint64_t arch_bytecode_pointer(const Registers *registers)
     return registers->general[R13];
 }
 
+/* And where it and compiled code keep the current thread's record. */
+static inline uint64_t arch_jvm_thread_pointer(const Registers *registers)
+{
+    return registers->general[R15];
+}
+
 /* How that interpreter goes on to the next bytecode: jmp [r10 + rbx * 8]. */
 #define ARCH_INTERPRETER_DISPATCH "\x41\xff\x24\xda"
 

@@ -12,13 +12,17 @@
 enum {
     EAGER_VISITS = 3,  /* a thread's first visits to a site nearly all stop, */
     EAGER_CHANGES = 8, /* as long as the site has not changed hands much more often than this */
-    FRAME_REACH = 1 << 16
+    STACK_REACH = 1 << 18,
+    THREAD_RECORD_SIZE = 1 << 12,
+    METADATA_REACH = 1 << 26
 };
 
 typedef struct {
     CodePlace place;
     CodePlace caller;
-    int64_t thread;
+    int32_t thread;
+    bool is_local; /* the word is on its own stack */
+    bool is_chore; /* the JVM's own, such as linking or counting, on behalf of a bytecode */
 } Toucher;
 
 /* The table has one way, so a word that loses its slot is forgotten. */
@@ -55,7 +59,14 @@ static void note_place(CodePlace place, uint32_t variable, uint8_t finding)
 static void note_site(const Toucher *toucher, uint32_t variable, uint8_t finding)
 {
     note_place(toucher->place, variable, finding);
-    note_place(toucher->caller, variable, finding);
+    note_place(toucher->caller, variable, toucher->is_chore ? SITE_HANDS_ON : finding);
+}
+
+/* A stack that passes from a dead thread to a new one is not shared. */
+static bool is_other(const Toucher *earlier, const Toucher *now)
+{
+    return earlier->thread && earlier->thread != now->thread &&
+           !(earlier->is_local && now->is_local);
 }
 
 static uint32_t variable_of(CodePlace place)
@@ -73,8 +84,8 @@ static void learn(const Toucher *now, uint64_t word, bool writes)
         history->variable = 0;
         history->writer.thread = history->reader.thread = history->opener.thread = 0;
     }
-    bool after_write = history->writer.thread && history->writer.thread != now->thread;
-    bool after_read = writes && history->reader.thread && history->reader.thread != now->thread;
+    bool after_write = is_other(&history->writer, now);
+    bool after_read = writes && is_other(&history->reader, now);
     if ((after_write || after_read) && !history->variable)
         history->variable = variable_of(history->opener.place);
     uint32_t variable = history->variable;
@@ -101,6 +112,24 @@ static bool is_in_platform(uint64_t address)
     return below % 2;
 }
 
+static bool is_near(uint64_t address, uint64_t centre, uint64_t reach)
+{
+    return address - centre + reach < 2 * reach;
+}
+
+/* In Java code: a frame, HotSpot's record of the thread, or the counters and constant pools that
+ * lie beside the bytecodes. The first two pass from dead threads to new ones. */
+static bool is_bookkeeping(const Toucher *now, bool is_own)
+{
+    uint64_t address = MAILBOX->operand;
+    bool is_hotspot = FACTS->interpreter_size && !FACTS->interpreter_is_compiled;
+    if ((is_own || now->place.bytecode) && is_hotspot &&
+        address - arch_jvm_thread_pointer(&MAILBOX->registers) < THREAD_RECORD_SIZE)
+        return true;
+    return now->place.bytecode &&
+           (now->is_local || is_near(address, now->place.bytecode, METADATA_REACH));
+}
+
 static void survey(CodePlace place, bool is_between_bytecodes)
 {
     PROBING->accesses_left--;
@@ -108,7 +137,13 @@ static void survey(CodePlace place, bool is_between_bytecodes)
         !is_between_bytecodes && !is_in_platform(place.bytecode ? place.bytecode : place.pc);
     if (is_own)
         PROBING->caller = place;
-    Toucher now = {place, is_own ? (CodePlace){0, 0} : PROBING->caller, MAILBOX->probed_as};
+    if (is_own || place.bytecode)
+        PROBING->is_in_class_library = !is_own;
+    Toucher now = {place, is_own ? (CodePlace){0, 0} : PROBING->caller, (int32_t)MAILBOX->probed_as,
+                   is_near(MAILBOX->operand, arch_stack_pointer(&MAILBOX->registers), STACK_REACH),
+                   PROBING->caller.bytecode && !PROBING->is_in_class_library};
+    if (is_bookkeeping(&now, is_own))
+        return;
     uint64_t word = MAILBOX->operand / sizeof(uint32_t);
     uint32_t size = MAILBOX->operand_size / 2;
     if (size)
@@ -157,7 +192,7 @@ static uint64_t current_bytecode(const Registers *registers)
 {
     uint64_t pointer = arch_bytecode_pointer(registers);
     if (!FACTS->interpreter_is_compiled) /* on the way into a method, it points into the stack */
-        return pointer - arch_stack_pointer(registers) > FRAME_REACH ? pointer : 0;
+        return pointer - arch_stack_pointer(registers) > STACK_REACH ? pointer : 0;
     if (MAILBOX->operand_size != 2 * sizeof(uint16_t))
         return PROBING->fetched;
     if (PROBING->accesses_left)
