@@ -218,8 +218,7 @@ static int run_show(int count, char **arguments)
 }
 
 const Command command_show = {
-    "show", run_show, "TRACE [--json] [--events] [--timeline FILE]",
-    "say why a run failed, and what its trace holds",
+    "show", run_show, "TRACE [OPTION...]", "say why a run failed, and what its trace holds",
     "  --json           print one JSON object\n"
     "  --events         list every event and its effects\n"
     "  --timeline FILE  write each thread's turns and waits as Perfetto's JSON,\n"

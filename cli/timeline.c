@@ -162,6 +162,8 @@ static void write_item(void *context, const TimelineItem *item)
     write_time(writer, "ts", item->start);
     if (form->phase == 'X')
         write_time(writer, "dur", item->end - item->start);
+    else
+        fputs(",\"s\":\"t\"", writer->out); /* the instant is its thread's alone */
     end_event(writer, arguments);
 }
 

@@ -154,12 +154,15 @@ static void print_stacks(FILE *out, const Summary *summary, ThreadList threads)
     VECTOR_FREE(threads);
 }
 
+/* Those in a cycle come first, as in the table. */
 static ThreadList threads_with_stacks(const Summary *summary, bool in_wait_table)
 {
     ThreadList threads = {0};
+    size_t in_cycles = 0;
     VECTOR_EACH (thread, summary->threads)
         if (thread->activity && is_in_wait_table(summary, thread) == in_wait_table)
-            VECTOR_PUSH(threads, thread);
+            VECTOR_INSERT(threads, summary_cycle(summary, thread) ? in_cycles++ : threads.count,
+                          thread);
     return threads;
 }
 

@@ -131,7 +131,8 @@ static void end_turn(Timeline *timeline)
     Lane *lane = lane_of(timeline, turn->thread);
     if (turn->end > turn->start) {
         if (lane->arrow.source) {
-            lane->arrow.end = turn->start;
+            /* At the very start, a viewer might bind it to the stretch before. */
+            lane->arrow.end = smaller(turn->start + 1, turn->end - 1);
             add(timeline, &lane->arrow);
         }
         lane->arrow.source = NULL;

@@ -11,7 +11,7 @@ typedef enum {
     ITEM_READY,
     ITEM_WAIT,
     ITEM_BUSY, /* stands for many of the above */
-    /* Arrows, from within another thread's turn to the start of this one's. */
+    /* Arrows, from within another thread's turn to just inside this one's. */
     ITEM_WAKE_UP,
     ITEM_CREATION,
     /* Instants. */

@@ -66,7 +66,8 @@ test_java_stacks_and_owners() {
     expect_shown 'thread("holder of the monitor").stack | map("\(.kind) \(.name)") |
         index(["inlined Blocked.inner", "compiled Blocked.outer"])'
     # Through the VM, into Java and back, twice.
-    expect_shown 'thread("hen").stack | names | map(select(test("clinit|call_helper|Thread.run"))) ==
+    expect_shown 'thread("hen").stack | names |
+        map(select(test("clinit|call_helper|Thread.run"))) ==
         ["Blocked$Hen.<clinit>", "JavaCalls::call_helper", "java.lang.Thread.run",
          "JavaCalls::call_helper"]'
 }
@@ -86,7 +87,8 @@ test_fault_in_compiled_java() {
 test_corrupt_vm() {
     record --clock virtual -- java -cp "$CLASSES" Scribble
     expect_shown '.verdict.fault.stack | names | index("Scribble.main")'
-    expect_shown 'thread("victim").stack | names | index("java.util.concurrent.locks.LockSupport.park")'
+    expect_shown 'thread("victim").stack | names |
+        index("java.util.concurrent.locks.LockSupport.park")'
 }
 
 test_program_need_not_be_on_the_host() {

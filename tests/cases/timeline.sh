@@ -34,7 +34,8 @@ test_turns_waits_and_arrows() {
     expect_timeline 'any(of("wait"); (.name | startswith("futex 0x")) and .args.woken_by)'
     expect_timeline '[of("wake-up", "creation")] | group_by(.id) | length > 1 and
         all(map(.ph) == ["s", "f"] and .[0].tid != .[1].tid)'
-    expect_timeline '[of("turn")] as $turns | all(of("wake-up", "creation"); . as $tip | any($turns[];
+    expect_timeline '[of("turn")] as $turns | all(of("wake-up", "creation");
+        . as $tip | any($turns[];
         .tid == $tip.tid and .ts <= $tip.ts and ($tip.ts | ns) < (.ts | ns) + (.dur | ns)))'
 }
 
@@ -58,7 +59,8 @@ test_signals_and_samples() {
 
 test_fault_in_a_child() {
     record -- sh -c '"$0" null; exit' "$PROGRAMS/crashes"
-    expect_timeline '[of("fault") | .name, .ts, .tid] == ["SIGSEGV", .otherData.failure, lane("crashes")]'
+    expect_timeline '[of("fault") | .name, .ts, .tid] ==
+        ["SIGSEGV", .otherData.failure, lane("crashes")]'
     expect_timeline '[$all[] | select(.name == "process_name")] | length == 2'
 }
 

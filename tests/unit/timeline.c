@@ -92,7 +92,7 @@ static uint64_t check_and_free(Result *result, uint64_t turns)
         if (item->kind == ITEM_WAKE_UP || item->kind == ITEM_CREATION) {
             arrows++;
             assert_true(has_turn_at(result, item->source, item->start / TURN_TIME * TURN_TIME));
-            assert_true(has_turn_at(result, item->thread, item->end));
+            assert_true(has_turn_at(result, item->thread, item->end - 1));
         } else {
             assert_true(!previous || previous->thread != item->thread ||
                         previous->end <= item->start);
