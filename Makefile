@@ -73,6 +73,8 @@ bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench
 	@echo
 	@BUILD=$(abspath $(BUILD)) workloads/bench-hunt
+	@echo
+	@BUILD=$(abspath $(BUILD)) workloads/bench-debug
 
 ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer search cli tests workloads -name '*.[ch]'))
 TIDY := $(addprefix tidy/,$(filter %.c,$(ALL_C)))

@@ -36,7 +36,8 @@ static int run_debug(int count, char **arguments)
     char **for_gdb = arguments + ours + (ours < count);
     FocusOptions wanted = {0};
     DebugOptions options = {.checkpoint_memory = default_checkpoint_memory(),
-                            .print_xml = print_xml};
+                            .print_xml = print_xml,
+                            .print_plain = print_plain};
     uint64_t port = NO_PORT;
     for (int option; (option = next_option(ours, arguments, ":h", longs)) != -1;) {
         if (option == PORT)

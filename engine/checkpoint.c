@@ -3,8 +3,6 @@
 
 #include "engine/memory/watch.h"
 
-#include <unistd.h>
-
 typedef struct {
     MappedFile *file;
     uint64_t size;
@@ -24,7 +22,7 @@ struct Checkpoint {
     Engine *frozen;
     VECTOR(KeptWindow) windows;
     VECTOR(KeptFile) files;
-    uint64_t size;
+    CheckpointSize size;
 };
 
 /* What the program has asked a fork to leave out, our own fork must have. */
@@ -88,20 +86,23 @@ static Engine *copy_engine(const Engine *engine)
     return copy;
 }
 
-/* In statm, the second number is the resident pages and the third is those that are shared. */
-static uint64_t private_bytes(const Tracee *tracee)
+static uint64_t listed_size(const char *listing, const char *label)
 {
-    char *path = format_text("/proc/%d/statm", tracee->pid);
-    char *text = read_text_file(path);
-    if (!text)
+    const char *line = strstr(listing, label);
+    return line ? strtoull(line + strlen(label), NULL, 10) * KIB : 0;
+}
+
+static void count_pages(const Tracee *tracee, CheckpointSize *size)
+{
+    char *path = format_text("/proc/%d/smaps_rollup", tracee->pid);
+    char *listing = read_text_file(path);
+    if (!listing)
         fail("cannot read %s; Reprise needs /proc", path);
-    uint64_t pages[3];
-    char *next = text;
-    for (size_t i = 0; i < COUNT_OF(pages); i++)
-        pages[i] = strtoull(next, &next, 10);
-    free(text);
+    uint64_t pages = listed_size(listing, "Anonymous:");
+    size->pages += pages;
+    size->fresh_pages += smaller(pages, listed_size(listing, "Private_Dirty:"));
+    free(listing);
     free(path);
-    return (pages[1] - pages[2]) * (uint64_t)getpagesize();
 }
 
 static KeptFile keep_file(const Memory *memory, MappedFile *file)
@@ -121,21 +122,22 @@ static KeptFile keep_file(const Memory *memory, MappedFile *file)
 Checkpoint *checkpoint_take(Engine *engine)
 {
     watch_close_pages(&engine->memory);
-    VECTOR_EACH (space, engine->memory.spaces)
-        tracee_flush(space_tracee(*space));
     Checkpoint *checkpoint = allocate_zeroed(sizeof *checkpoint);
+    VECTOR_EACH (space, engine->memory.spaces) {
+        tracee_flush(space_tracee(*space));
+        count_pages(space_tracee(*space), &checkpoint->size);
+    }
     checkpoint->frozen = copy_engine(engine);
     VECTOR_EACH (space, engine->memory.spaces) {
         Window *window = (*space)->window;
         KeptWindow kept = {window, window->huge_until,
                            saved_take(window->fd, window->base, WINDOW_SIZE)};
         VECTOR_PUSH(checkpoint->windows, kept);
-        checkpoint->size += kept.contents.bytes_held + cache_model_size((*space)->cache) +
-                            private_bytes(space_tracee(*space));
+        checkpoint->size.copied += kept.contents.bytes_held + cache_model_size((*space)->cache);
     }
     VECTOR_EACH (file, engine->memory.files) {
         VECTOR_PUSH(checkpoint->files, keep_file(&engine->memory, *file));
-        checkpoint->size += VECTOR_LAST(checkpoint->files).contents.bytes_held;
+        checkpoint->size.copied += VECTOR_LAST(checkpoint->files).contents.bytes_held;
     }
     return checkpoint;
 }
@@ -168,7 +170,7 @@ Engine *checkpoint_restore(Checkpoint *checkpoint)
     return engine;
 }
 
-uint64_t checkpoint_size(const Checkpoint *checkpoint)
+CheckpointSize checkpoint_size(const Checkpoint *checkpoint)
 {
     return checkpoint->size;
 }

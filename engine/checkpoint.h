@@ -16,8 +16,14 @@ bool checkpoint_is_spoiled(const Checkpoint *checkpoint);
 /* A new engine at that instant. The one that was running must have been destroyed. */
 Engine *checkpoint_restore(Checkpoint *checkpoint);
 
-/* The most memory that it can come to hold, which is when the program has rewritten every page. */
-uint64_t checkpoint_size(const Checkpoint *checkpoint);
+/* In bytes, as of when it was taken. */
+typedef struct {
+    uint64_t copied;
+    uint64_t pages;       /* the program's own, which forks share until one of them writes */
+    uint64_t fresh_pages; /* those of them that no other checkpoint had */
+} CheckpointSize;
+
+CheckpointSize checkpoint_size(const Checkpoint *checkpoint);
 void checkpoint_destroy(Checkpoint *checkpoint);
 
 #endif

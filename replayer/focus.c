@@ -93,15 +93,18 @@ static const Life *life_of(const Survey *survey, uint64_t process, uint64_t even
     return found;
 }
 
-/* A parent is stuck because its child is, so the youngest process is the one to see. */
+/* One in a cycle of waits; or else of the youngest process, since parents wait for children. */
 static const ThreadSummary *stuck_thread(const Survey *survey, uint64_t process)
 {
     const ThreadSummary *found = NULL;
-    VECTOR_EACH (thread, survey->summary.threads)
-        if (thread->stuck.kind == RECORD_STUCK && !thread->stuck.stuck.is_jvms_own &&
-            (!process || thread->process == process) &&
-            (!found || thread->process > found->process))
+    VECTOR_EACH (thread, survey->summary.threads) {
+        if (thread->stuck.kind != RECORD_STUCK || (process && thread->process != process))
+            continue;
+        if (summary_cycle(&survey->summary, thread))
+            return thread;
+        if (!thread->stuck.stuck.is_jvms_own && (!found || thread->process > found->process))
             found = thread;
+    }
     return found;
 }
 

@@ -4,18 +4,30 @@
 /* Each is a process for every one of the program's, and makes every fork a little slower. */
 enum { MAX_MILESTONES = 32 };
 
+static void inherit(Charge *heir, const Milestone *forgotten)
+{
+    if (heir->parent == forgotten->checkpoint)
+        *heir = (Charge){forgotten->charge.parent, heir->pages + forgotten->charge.pages};
+}
+
 static void forget(History *history, size_t index)
 {
-    checkpoint_destroy(history->milestones.items[index].checkpoint);
+    Milestone forgotten = history->milestones.items[index];
     VECTOR_REMOVE(history->milestones, index);
+    inherit(&history->present, &forgotten);
+    VECTOR_EACH (milestone, history->milestones)
+        inherit(&milestone->charge, &forgotten);
+    checkpoint_destroy(forgotten.checkpoint);
 }
 
 uint64_t history_size(const History *history)
 {
-    uint64_t size = 0;
-    VECTOR_EACH (milestone, history->milestones)
-        size += checkpoint_size(milestone->checkpoint);
-    return size;
+    uint64_t total = 0;
+    VECTOR_EACH (milestone, history->milestones) {
+        CheckpointSize size = checkpoint_size(milestone->checkpoint);
+        total += size.copied + smaller(milestone->charge.pages, size.pages);
+    }
+    return total;
 }
 
 /* The one whose loss leaves the smallest gap for its distance from the present. */
@@ -54,9 +66,14 @@ void history_offer(History *history, Replay *replay, uint64_t gap)
     uint64_t previous = index ? history->milestones.items[index - 1].moment.effort : 0;
     if (!history->memory_limit || now.effort - previous < gap)
         return;
+    Checkpoint *checkpoint = checkpoint_take(replay->engine);
+    CheckpointSize size = checkpoint_size(checkpoint);
+    Charge charge = {history->present.parent,
+                     smaller(history->present.pages + size.fresh_pages, size.pages)};
     VECTOR_INSERT(history->milestones, index,
                   (Milestone){now, *replay, (uint64_t)replay->thread->id,
-                              reader_tell(replay->reader), checkpoint_take(replay->engine)});
+                              reader_tell(replay->reader), checkpoint, charge});
+    history->present = (Charge){checkpoint, 0};
     while (history->milestones.count > MAX_MILESTONES ||
            (history->milestones.count > 1 && history_size(history) > history->memory_limit))
         forget(history, least_useful(history, now.effort));
@@ -90,10 +107,13 @@ void history_approach(History *history, Replay *replay, Moment limit, uint64_t e
     const Milestone *best = count ? &history->milestones.items[count - 1] : NULL;
     Moment now = replay_now(replay);
     bool is_usable = !moment_before(limit, now) && now.effort <= effort;
-    if (best && (!is_usable || moment_before(now, best->moment)))
+    if (is_usable && !(best && moment_before(now, best->moment)))
+        return;
+    if (best)
         return_to(best, replay);
-    else if (!is_usable)
+    else
         start_again(replay);
+    history->present = (Charge){best ? best->checkpoint : NULL, 0};
 }
 
 void history_free(History *history)

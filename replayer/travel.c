@@ -4,13 +4,13 @@
 /* All in effort. A leg looks up from running after each slice. Checkpoints come at halving
  * distances before a known destination, and at a steady rate when there is none. */
 #define SLICE (8 * MILLISECOND)
-#define SHORTEST_GAP (20 * MILLISECOND)
+#define SHORTEST_GAP (30 * MILLISECOND)
 #define STEADY_GAP (500 * MILLISECOND)
+#define SEARCHING_GAP (100 * MILLISECOND)
 
-/* How far back the first search looks, and how much further each next one does. */
+/* How far back the first search looks. Each next one doubles the distance. */
 #define STEP_REACH MILLISECOND
 #define CONTINUE_REACH (50 * MILLISECOND)
-enum { REACH_GROWTH = 4 };
 
 /* Only the last hit matters, so after this many a search skips half of what is left. */
 enum { HITS_BEFORE_SKIPPING = 64 };
@@ -261,24 +261,36 @@ static Hit search(Leg leg)
     }
 }
 
+/* Goes about `reach` back from `from`, to a checkpoint if one is near enough. Returns true if that
+ * is as far as the focus goes. */
+static bool rewind_by(Travel *travel, Moment from, uint64_t reach)
+{
+    Moment begin = travel->focus.begin;
+    if (from.effort <= begin.effort + reach) {
+        travel_seek(travel, begin);
+        return true;
+    }
+    history_approach(&travel->history, &travel->replay, from, from.effort - reach / 2);
+    uint64_t effort = replay_now(&travel->replay).effort;
+    if (effort <= begin.effort || from.effort - effort > 3 * reach)
+        seek_within(travel, from, from.effort - reach);
+    return false;
+}
+
 Hit travel_back(Travel *travel, Motion motion)
 {
-    const Moment *begin = &travel->focus.begin;
+    Moment origin = replay_now(&travel->replay);
     const Thread *stepped = motion.steps ? travel_thread(travel, motion.thread) : NULL;
     Leg leg = {.travel = travel,
-               .until = replay_now(&travel->replay),
+               .until = origin,
                .until_effort = NEVER,
                .observes = true,
                .motion = motion,
                .steps_from = stepped && stepped->ticks ? stepped->ticks - 1 : 0};
-    for (uint64_t reach = stepped ? STEP_REACH : CONTINUE_REACH;; reach *= REACH_GROWTH) {
-        bool is_last = leg.until.effort <= saturating_add(begin->effort, reach);
-        if (is_last)
-            travel_seek(travel, *begin);
-        else
-            seek_within(travel, leg.until, leg.until.effort - reach);
+    for (uint64_t reach = stepped ? STEP_REACH : CONTINUE_REACH;;) {
+        bool is_last = rewind_by(travel, leg.until, reach);
         Moment from = replay_now(&travel->replay);
-        leg.steady_gap = larger(STEADY_GAP, reach / 8);
+        leg.steady_gap = larger(SEARCHING_GAP, reach / 8);
         Hit hit = search(leg);
         if (hit.kind == HIT_INTERRUPT)
             hit.landing = leg.until;
@@ -289,5 +301,6 @@ Hit travel_back(Travel *travel, Motion motion)
             return hit;
         }
         leg.until = from;
+        reach = larger(CONTINUE_REACH, origin.effort - from.effort);
     }
 }

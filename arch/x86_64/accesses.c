@@ -52,7 +52,7 @@ typedef struct {
     unsigned address_width;
 } Operands;
 
-/* Scatters and gathers, bit strings, table look-ups, and two that move rsp on the way. */
+/* Scatters and gathers, bit strings, table look-ups, and nested frames. */
 static bool hides_address(const FullDecode *full, const ZydisDecodedOperand *memory)
 {
     ZydisMnemonic mnemonic = full->summary.mnemonic;
@@ -60,8 +60,7 @@ static bool hides_address(const FullDecode *full, const ZydisDecodedOperand *mem
                        mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTC;
     return memory->mem.type == ZYDIS_MEMOP_TYPE_VSIB || mnemonic == ZYDIS_MNEMONIC_XLAT ||
            mnemonic == ZYDIS_MNEMONIC_ENTER ||
-           (is_bit_test && full->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER) ||
-           (mnemonic == ZYDIS_MNEMONIC_POP && memory == &full->operands[0]);
+           (is_bit_test && full->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER);
 }
 
 static Operand describe(const FullDecode *full, const ZydisDecodedOperand *memory)
@@ -81,9 +80,13 @@ static Operand describe(const FullDecode *full, const ZydisDecodedOperand *memor
     /* A repeated comparison may end early; a repeated move never does. */
     operand.is_certain = operand.repeats ? summary->attributes & ZYDIS_ATTRIB_HAS_REP
                                          : !is_masked && !is_conditional;
-    if (writes && memory->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
-        memory->mem.base == ZYDIS_REGISTER_RSP)
-        operand.memory.mem.disp.value = -(int64_t)operand.size;
+    /* A push and a pop each move rsp before they store. */
+    if (writes && memory->mem.base == ZYDIS_REGISTER_RSP) {
+        if (memory->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
+            operand.memory.mem.disp.value = -(int64_t)operand.size;
+        else if (summary->mnemonic == ZYDIS_MNEMONIC_POP)
+            operand.memory.mem.disp.value += operand.size;
+    }
     if (summary->meta.category == ZYDIS_CATEGORY_XSAVE ||
         summary->meta.category == ZYDIS_CATEGORY_XSAVEOPT) {
         operand.size = ARCH_VECTOR_STATE_SIZE;

@@ -256,6 +256,12 @@ bool space_read(const Space *space, uint64_t address, void *bytes, size_t size)
            tracee_read(space_tracee(space), address, bytes, size) == size;
 }
 
+size_t space_read_some(const Space *space, uint64_t address, void *bytes, size_t size)
+{
+    uint64_t end = regions_allow_until(space, (Range){address, saturating_add(address, size)}, 0);
+    return tracee_read(space_tracee(space), address, bytes, end - address);
+}
+
 bool space_write(Space *space, uint64_t address, const void *bytes, size_t size)
 {
     if (!allows(space, address, size, PROT_WRITE))

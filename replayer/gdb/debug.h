@@ -10,7 +10,9 @@ typedef struct {
     const char *path;
     Focus focus;
     uint64_t checkpoint_memory;
-    void (*print_xml)(FILE *out, const char *text); /* for the names of threads */
+    /* For the program's own text. */
+    void (*print_xml)(FILE *out, const char *text);
+    void (*print_plain)(FILE *out, const char *text);
 } DebugOptions;
 
 /* Starts gdb with these arguments after our own, and returns its exit status. */

@@ -33,35 +33,76 @@ static uint64_t segment_address(const Space *space, uint32_t type)
     return found ? bias + found : 0;
 }
 
-static bool holds_text(const Space *space, uint64_t address, const char *text)
+static void read_path(const Space *space, uint64_t address, char path[PATH_MAX])
 {
-    char found[PATH_MAX];
-    size_t size = strlen(text) + 1;
-    return size <= sizeof found && space_read(space, address, found, size) &&
-           memcmp(found, text, size) == 0;
+    path[space_read_some(space, address, path, PATH_MAX - 1)] = '\0';
 }
 
-static uint64_t first_link(const Space *space)
+/* The address of the dynamic linker's r_debug, or 0 until it has begun. */
+static uint64_t linker_state(const Space *space)
 {
-    uint64_t dynamic = segment_address(space, PT_DYNAMIC);
     Elf64_Dyn entry;
-    struct r_debug debug;
-    for (; space_read(space, dynamic, &entry, sizeof entry) && entry.d_tag != DT_NULL;
-         dynamic += sizeof entry)
-        if (entry.d_tag == DT_DEBUG && space_read(space, entry.d_un.d_ptr, &debug, sizeof debug))
-            return (uint64_t)debug.r_map;
+    for (uint64_t at = segment_address(space, PT_DYNAMIC);
+         space_read(space, at, &entry, sizeof entry) && entry.d_tag != DT_NULL; at += sizeof entry)
+        if (entry.d_tag == DT_DEBUG)
+            return entry.d_un.d_ptr;
     return 0;
+}
+
+typedef struct {
+    uint64_t address;
+    struct link_map link;
+    const MappedFile *file;
+    char path[PATH_MAX];
+    size_t number; /* from 1, which is the program itself */
+} Library;
+
+/* Start with zeros. */
+static bool next_library(const Space *space, Library *library)
+{
+    struct r_debug state = {.r_map = library->link.l_next};
+    if (!library->number++ && !space_read(space, linker_state(space), &state, sizeof state))
+        return false;
+    library->address = (uint64_t)state.r_map;
+    if (library->number > MAX_LIST_LENGTH ||
+        !space_read(space, library->address, &library->link, sizeof library->link))
+        return false;
+    library->file = file_at(space, (uint64_t)library->link.l_ld);
+    read_path(space, (uint64_t)library->link.l_name, library->path);
+    return true;
+}
+
+/* gdb would look for a relative path on its own machine. */
+void write_libraries(const Session *session, FILE *out)
+{
+    const Space *space = travel_process(session->travel)->space;
+    Library library = {0};
+    fputs("<library-list-svr4 version='1.0'", out);
+    bool has_begun = next_library(space, &library);
+    if (has_begun)
+        fprintf(out, " main-lm='%#lx'", library.address);
+    fputc('>', out);
+    while (has_begun && next_library(space, &library)) {
+        if (!library.file)
+            continue;
+        fputs("<library name=\"", out);
+        session->options->print_xml(out,
+                                    library.path[0] == '/' ? library.path : library.file->name);
+        fprintf(out, "\" lm='%#lx' l_addr='%#lx' l_ld='%#lx' lmid='%#lx'/>", library.address,
+                library.link.l_addr, (uint64_t)library.link.l_ld, linker_state(space));
+    }
+    fputs("</library-list-svr4>", out);
 }
 
 static const MappedFile *file_named(const Space *space, const char *path)
 {
-    if (holds_text(space, segment_address(space, PT_INTERP), path))
+    Library library = {0};
+    read_path(space, segment_address(space, PT_INTERP), library.path);
+    if (strcmp(library.path, path) == 0)
         return file_at(space, space_auxv_value(space, AT_BASE));
-    struct link_map link = {.l_next = (struct link_map *)first_link(space)};
-    for (int i = 0;
-         i < MAX_LIST_LENGTH && space_read(space, (uint64_t)link.l_next, &link, sizeof link); i++)
-        if (holds_text(space, (uint64_t)link.l_name, path))
-            return file_at(space, (uint64_t)link.l_ld);
+    while (next_library(space, &library))
+        if (strcmp(library.path, path) == 0)
+            return library.file;
     VECTOR_EACH (region, space->regions)
         if (region->file && strcmp(region->file->name, path) == 0)
             return region->file;

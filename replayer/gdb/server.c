@@ -34,6 +34,7 @@ static void agree_on_features(Session *session, Fields *fields)
     fprintf(session->reply,
             "PacketSize=%x;QStartNoAckMode+;multiprocess+;swbreak+;hwbreak+;no-resumed+;"
             "vContSupported+;ReverseContinue+;ReverseStep+;qXfer:features:read+;"
+            "qXfer:libraries-svr4:read+;"
             "qXfer:threads:read+;qXfer:auxv:read+;qXfer:exec-file:read+;qXfer:siginfo:read+",
             MAX_PAYLOAD);
 }

@@ -48,7 +48,17 @@ void print_thread_id(const Session *session, FILE *out, uint64_t thread);
 /* state.c */
 
 Handler select_thread, check_thread, name_current_thread, read_registers, read_memory,
-    transfer_object, run_monitor_command;
+    transfer_object;
+
+const Thread *shown_thread(const Session *session);
+
+/* What a writer writes, as a new string. */
+typedef void Writer(const Session *session, FILE *out);
+char *text_written(Writer *write, const Session *session, size_t *size);
+
+/* monitor.c */
+
+Handler run_monitor_command;
 
 /* motion.c */
 
@@ -58,5 +68,6 @@ Handler report_stop, resume, continue_forward, step_forward, continue_back, step
 /* files.c */
 
 Handler open_file, read_file, describe_file, close_file;
+Writer write_libraries;
 
 #endif

@@ -8,7 +8,7 @@ static const Space *shown_space(const Session *session)
     return travel_process(session->travel)->space;
 }
 
-static const Thread *shown_thread(const Session *session)
+const Thread *shown_thread(const Session *session)
 {
     return travel_likeliest_thread(session->travel, session->shown_thread);
 }
@@ -72,9 +72,7 @@ void read_memory(Session *session, Fields *fields)
     uint64_t size = smaller(fields_number(fields), sizeof bytes);
     if (!fields_end(fields))
         return;
-    const Space *space = shown_space(session);
-    uint64_t end = regions_allow_until(space, (Range){address, saturating_add(address, size)}, 0);
-    size = tracee_read(space_tracee(space), address, bytes, end - address);
+    size = space_read_some(shown_space(session), address, bytes, size);
     if (size)
         reply_hex(session, bytes, size);
     else /* here gdb would take an error's text for data */
@@ -121,16 +119,25 @@ static void write_signal(const Session *session, FILE *out)
     fwrite(&info, sizeof info, 1, out);
 }
 
+char *text_written(Writer *write, const Session *session, size_t *size)
+{
+    char *text = NULL;
+    FILE *out = open_memstream(&text, size);
+    must(out ? 0 : -1, "make a reply to gdb");
+    write(session, out);
+    must(fclose(out), "make a reply to gdb");
+    return text;
+}
+
 void transfer_object(Session *session, Fields *fields)
 {
     static const struct {
         const char *name;
-        void (*write)(const Session *session, FILE *out);
-    } objects[] = {{"features:read:target.xml", write_description},
-                   {"threads:read:", write_threads},
-                   {"auxv:read:", write_auxv},
-                   {"exec-file:read:", write_executable_name},
-                   {"siginfo:read:", write_signal}};
+        Writer *write;
+    } objects[] = {
+        {"features:read:target.xml", write_description}, {"threads:read:", write_threads},
+        {"libraries-svr4:read:", write_libraries},       {"auxv:read:", write_auxv},
+        {"exec-file:read:", write_executable_name},      {"siginfo:read:", write_signal}};
     size_t kind = 0;
     while (kind < COUNT_OF(objects) && !fields_skip(fields, objects[kind].name))
         kind++;
@@ -145,43 +152,10 @@ void transfer_object(Session *session, Fields *fields)
     uint64_t wanted = smaller(fields_number(fields), MAX_PAYLOAD / 2);
     if (!fields_end(fields))
         return;
-    char *whole = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&whole, &size);
-    must(out ? 0 : -1, "make a reply to gdb");
-    objects[kind].write(session, out);
-    must(fclose(out), "make a reply to gdb");
+    size_t size;
+    char *whole = text_written(objects[kind].write, session, &size);
     offset = smaller(offset, size);
     fputc(size - offset > wanted ? 'm' : 'l', session->reply);
     fwrite(whole + offset, 1, smaller(size - offset, wanted), session->reply);
     free(whole);
-}
-
-static char *describe_moment(const Travel *travel)
-{
-    const Replay *replay = &travel->replay;
-    return format_text("%s event %lu, in the turn of thread %d, which has made %lu ticks\n",
-                       replay->arrived ? "At" : "Before", replay_now(replay).event,
-                       replay->thread->id, replay->thread->ticks);
-}
-
-static char *describe_checkpoints(const Travel *travel)
-{
-    const History *history = &travel->history;
-    return format_text("%zu checkpoints, which can hold %lu MiB; the limit is %lu MiB\n",
-                       history->milestones.count, history_size(history) / MIB,
-                       history->memory_limit / MIB);
-}
-
-void run_monitor_command(Session *session, Fields *fields)
-{
-    char *command = fields_text(fields);
-    char *text = strcmp(command, "when") == 0 ? describe_moment(session->travel)
-                 : strcmp(command, "checkpoints") == 0
-                     ? describe_checkpoints(session->travel)
-                     : format_text("Reprise's monitor commands are `when` and `checkpoints`\n");
-    if (fields_end(fields))
-        reply_hex(session, text, strlen(text));
-    free(text);
-    free(command);
 }
