@@ -51,6 +51,8 @@ $(RUNTIME_IMAGE): engine/runtime/runtime.ld $(RUNTIME_OBJECTS)
 
 $(BUILD)/objects/engine/tracee/window.o: $(RUNTIME_IMAGE)
 
+$(BUILD)/objects/cli/timeline.o: cli/timeline.html
+
 include tests/tests.mk workloads/workloads.mk
 
 $(BUILD)/libreprise.a: $(filter-out %/cli/main.o,$(OBJECTS))
@@ -75,6 +77,8 @@ bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench-hunt
 	@echo
 	@BUILD=$(abspath $(BUILD)) workloads/bench-debug
+	@echo
+	@BUILD=$(abspath $(BUILD)) workloads/bench-show
 
 ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer search cli tests workloads -name '*.[ch]'))
 TIDY := $(addprefix tidy/,$(filter %.c,$(ALL_C)))

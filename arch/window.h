@@ -121,9 +121,14 @@ enum {
     MAX_AWAITED = 8
 };
 
-/* What a survey finds of a site: its data was only handed on, or was changed while shared. Or it
- * shares nothing, but needs a probe because it reads bytecodes' operands. */
-enum { SITE_HANDS_ON = 1, SITE_CONTENDS = 2, SITE_FETCHES = 4 };
+/* What a survey finds of a site. */
+enum {
+    SITE_CONTENDS = 1,     /* its data was changed while shared */
+    SITE_CALLS = 2,        /* a library, where that happened */
+    SITE_HANDS_ON = 4,     /* its data only passed from one thread to another */
+    SITE_CAUSES_CHORE = 8, /* it has the JVM link or count something */
+    SITE_FETCHES = 16      /* it shares nothing, but reads bytecodes' operands */
+};
 
 enum {
     ARMED = 1,

@@ -84,6 +84,13 @@ char *format_text(const char *pattern, ...)
     return or_out_of_memory(length < 0 ? NULL : text);
 }
 
+bool starts_with_any(const char *text, const char *const prefixes[])
+{
+    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes != NULL;
+}
+
 char *read_text_file(const char *path)
 {
     FILE *file = fopen(path, "re");

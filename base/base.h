@@ -33,6 +33,9 @@ void *reallocate(void *block, size_t size) __attribute__((returns_nonnull));
 void *duplicate(const void *block, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
+/* The list ends with null. */
+bool starts_with_any(const char *text, const char *const prefixes[]);
+
 /* The whole of a small file, NUL-terminated, or null. */
 char *read_text_file(const char *path);
 bool write_fully(int fd, const void *bytes, size_t size);

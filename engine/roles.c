@@ -3,8 +3,6 @@
 
 #include "base/base.h"
 
-#include <string.h>
-
 static const char *const samplers[] = {"JFR Thread Samp", "JFR Sampler", "JIT Sampler", NULL};
 static const char *const compilers[] = {"C1 CompilerThre", "C2 CompilerThre", "JIT Compilation",
                                         NULL};
@@ -29,8 +27,7 @@ Role role_of_thread(const char *name)
     static const char *const *const prefixes[] = {
         [ROLE_SAMPLER] = samplers, [ROLE_COMPILER] = compilers, [ROLE_HOUSEKEEPER] = housekeepers};
     for (size_t role = ROLE_SAMPLER; role < COUNT_OF(prefixes); role++)
-        for (const char *const *prefix = prefixes[role]; *prefix; prefix++)
-            if (strncmp(name, *prefix, strlen(*prefix)) == 0)
-                return (Role)role;
+        if (starts_with_any(name, prefixes[role]))
+            return (Role)role;
     return ROLE_NONE;
 }

@@ -4,9 +4,6 @@
 #include "engine/memory/watch.h"
 #include "engine/snapshot.h"
 
-/* What a system call that stops takes of the program's time, in nanoseconds. */
-enum { SYSCALL_TIME = 500 };
-
 typedef struct {
     Engine *engine;
     Thread *thread;
@@ -333,7 +330,7 @@ void engine_conclude(Engine *engine, Thread *thread, Stop *stop)
         thread->probe_ticks = thread->ticks;
     }
     if (event->kind == RECORD_SYSCALL)
-        engine_advance_clock(engine, thread, SYSCALL_TIME);
+        engine_advance_clock(engine, thread, NANOSECONDS_PER_SYSCALL);
 }
 
 void engine_run(Engine *engine, EventSource *source)

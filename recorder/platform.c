@@ -3,7 +3,6 @@
 #include "recorder/platform.h"
 
 #include "engine/kernel/kernel.h"
-#include "engine/symbols/symbols.h"
 
 static const char *jvm_library(const Space *space)
 {
@@ -28,21 +27,26 @@ static bool is_beside(const char *jvm, const char *name)
 
 static bool is_platform(const Region *region, const char *jvm)
 {
-    static const char *const libraries[] = {"libc.so", "libc-",     "libpthread", "ld-",
-                                            "ld64.so", "libstdc++", "libgcc_s",   "libm.so"};
     if (!region || !region->file)
         return false;
     const char *name = region->file->name;
-    for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        if (strncmp(basename(name), libraries[i], strlen(libraries[i])) == 0)
-            return true;
-    return jvm && (is_beside(jvm, name) || path_is_class_cache(name));
+    return is_system_library(basename(name)) ||
+           (jvm && (is_beside(jvm, name) || path_is_class_cache(name)));
 }
 
 bool platform_holds(const Space *space, uint64_t address)
 {
     const Region *region = region_at(space, address);
     return region && region->file && is_platform(region, jvm_library(space));
+}
+
+bool platform_generated(Symbols *symbols, const Process *process, uint64_t pc)
+{
+    Place place = symbols_place(symbols, process, &(Registers){.pc = pc});
+    return place.kind == PLACE_JNI ||
+           (place.kind == PLACE_GENERATED &&
+            !process->space->window->facts->interpreter_is_compiled) ||
+           (place.kind == PLACE_COMPILED && is_in_class_library(place.name));
 }
 
 void platform_publish_bounds(Space *space)
@@ -82,21 +86,20 @@ static Range find_generated_interpreter(const Space *space, const Region *region
 }
 
 /* OpenJ9's variants are functions of over 100 KB each, which lie together. */
-static Range find_compiled_interpreter(const Process *process, const Region *region)
+static Range find_compiled_interpreter(Symbols *symbols, const Process *process,
+                                       const Region *region)
 {
-    Symbols *symbols = symbols_create();
     Range found = {0, 0};
     for (uint64_t at = region->start; at < region->end; at += CODE_PIECE) {
         Place place = symbols_address(symbols, process, at);
         if (strstr(place.name, "BytecodeInterpreter") && place.offset >= 4 * CODE_PIECE)
             found = (Range){found.start ? found.start : at - place.offset, at};
     }
-    symbols_destroy(symbols);
     return found;
 }
 
 /* An interpreter's instructions serve every method, so its sites are told apart by bytecode. */
-void platform_find_interpreter(const Process *process)
+void platform_find_interpreter(Symbols *symbols, const Process *process)
 {
     const Space *space = process->space;
     Facts *facts = space->window->facts;
@@ -104,7 +107,7 @@ void platform_find_interpreter(const Process *process)
         if (!(region->protection & PROT_EXEC) ||
             (region->file && !strstr(basename(region->file->name), "libj9vm")))
             continue;
-        Range found = region->file ? find_compiled_interpreter(process, region)
+        Range found = region->file ? find_compiled_interpreter(symbols, process, region)
                                    : find_generated_interpreter(space, region);
         if (found.start) {
             facts->interpreter_start = found.start;

@@ -33,6 +33,7 @@ typedef struct {
 struct Prober {
     Engine *engine;
     SiteBook *book;
+    Symbols *symbols;
     VECTOR(Probed *) probed;
     bool has_begun;
     uint64_t random;
@@ -49,6 +50,7 @@ Prober *prober_create(Engine *engine, SiteBook *book)
     Prober *prober = allocate_zeroed(sizeof *prober);
     prober->engine = engine;
     prober->book = book;
+    prober->symbols = symbols_create();
     return prober;
 }
 
@@ -57,6 +59,7 @@ void prober_destroy(Prober *prober)
     VECTOR_EACH (probed, prober->probed)
         free(*probed);
     VECTOR_FREE(prober->probed);
+    symbols_destroy(prober->symbols);
     free(prober);
 }
 
@@ -191,7 +194,7 @@ static Probed *attach(Prober *prober, Process *process)
                        .space = process->space,
                        .bare_extent = cache_extent(process->space->cache)};
     VECTOR_PUSH(prober->probed, probed);
-    platform_find_interpreter(process);
+    platform_find_interpreter(prober->symbols, process);
     cache_choose_probes(probed->space->cache, (ProbeChooser){wants_probe, probed});
     return probed;
 }
@@ -341,12 +344,16 @@ void prober_before_run(Prober *prober, const Thread *thread, const Scheduler *sc
 
 static Tier tier_of(const Probed *probed, CodePlace place)
 {
+    Prober *prober = probed->prober;
     if (is_interpreter(probed->space, place.pc) && !region_at(probed->space, place.bytecode))
         return TIER_BARE_START;
+    const Process *process = engine_process(prober->engine, (uint64_t)probed->process);
+    bool is_platform =
+        is_generated(probed->space, place.pc)
+            ? platform_generated(prober->symbols, process, place.pc)
+            : platform_holds(probed->space, place.bytecode ? place.bytecode : place.pc);
     /* With a collector among the sharers, every access to the heap would be the program's site. */
-    bool is_own = probed->prober->survey.roles == 1 << ROLE_NONE &&
-                  !platform_holds(probed->space, place.bytecode ? place.bytecode : place.pc);
-    return is_own ? TIER_OWN : TIER_PLATFORM;
+    return is_platform || prober->survey.roles != 1 << ROLE_NONE ? TIER_PLATFORM : TIER_OWN;
 }
 
 static void take_findings(Probed *probed)
@@ -361,7 +368,7 @@ static void take_findings(Probed *probed)
         site.variable = found.variable;
         site.findings = found.findings;
         site.heat = (uint8_t)(31 - __builtin_clz(found.visits | 1));
-        site.tier = (uint8_t)tier_of(probed, place);
+        site.tier = (uint8_t)(found.findings ? tier_of(probed, place) : TIER_PLATFORM);
         const KnownSite *known = sites_note(prober->book, &site);
         if (known && found.findings && sites_is_armed(&prober->arming, known))
             arm(probed, known, found.pc);

@@ -53,6 +53,11 @@ static uint64_t on_sampler(void *context, uint64_t interval)
     return scheduler_delay_sampler(&((Recorder *)context)->scheduler, interval);
 }
 
+static uint64_t next_timeout(void *context, bool with_jvms_own)
+{
+    return kernel_next_timeout(((Recorder *)context)->kernel, with_jvms_own);
+}
+
 static void on_record(void *context, const Record *record)
 {
     Recorder *recorder = context;
@@ -297,11 +302,13 @@ RecordResult record_command(const RecordOptions *options)
                                    .end = search->branch_after ? search->branch_after : NEVER};
     uint64_t site_bits = options->policy->site_bits;
     SiteBook *own_book = site_bits && !search->book ? allocate_zeroed(sizeof *own_book) : NULL;
-    SiteBook *book = recorder.scheduler.book = own_book ? own_book : search->book;
+    SiteBook *book = own_book ? own_book : search->book;
+    recorder.scheduler =
+        (Scheduler){.book = book, .next_timeout = next_timeout, .context = &recorder};
     scheduler_restart(&recorder.scheduler, options->policy, options->seed);
     if (book)
         recorder.prober = prober_create(engine, book);
-    if (site_bits)
+    if (book && site_bits)
         prober_begin(recorder.prober, NULL, options->seed, site_bits,
                      (Survey){book->count ? NEVER : 0, 1 << ROLE_NONE});
     if (options->hang_limits)

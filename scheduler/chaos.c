@@ -2,6 +2,8 @@
  * rest cannot; during a starvation window they do not run at all. */
 #include "scheduler/policy.h"
 
+enum { WINDOW_BITS = 8 };
+
 static bool is_low(const Scheduler *scheduler, int32_t thread)
 {
     return rank_of(scheduler, thread) % (2 + temper_of(scheduler, TRAIT_PARTNERS) / 2) == 0;
@@ -13,13 +15,14 @@ static void admit(Scheduler *scheduler, Candidate candidate)
     if (may_change)
         scheduler->ranking = random_next(&scheduler->random);
     if (may_change && happens(scheduler, TRAIT_CHANGES))
-        scheduler->starving_until = scheduler->now + draw_delay(scheduler);
+        scheduler->starving_for = random_magnitude(&scheduler->random, WINDOW_BITS);
+    scheduler->starving_for -= scheduler->starving_for > 0;
     bool is_starved = is_low(scheduler, candidate.thread);
     candidate.priority = is_starved || candidate.readiness == READY_SPINNING
                              ? 1
                              : 2 + random_next(&scheduler->random) / 2;
-    if (is_starved && scheduler->now < scheduler->starving_until)
-        hold_back(scheduler, candidate)->until = scheduler->starving_until;
+    if (is_starved && scheduler->starving_for)
+        hold_back(scheduler, candidate);
     else
         enqueue(scheduler, candidate);
 }
@@ -36,4 +39,4 @@ const Policy policy_chaos = {.name = "chaos",
                              .choose = choose,
                              .moves_samplers = true,
                              .compiler_share = 1,
-                             .site_bits = 8};
+                             .site_bits = 7};

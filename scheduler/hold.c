@@ -52,10 +52,10 @@ static void admit(Scheduler *scheduler, Candidate candidate)
 static size_t choose(Scheduler *scheduler, Turn *turn)
 {
     draw_turn(scheduler, turn);
+    size_t chosen = random_below(&scheduler->random, scheduler->ready.count);
     for (size_t i = 0; i < scheduler->ready.count; i++)
-        if (scheduler->ready.items[i].priority)
-            return i;
-    return random_below(&scheduler->random, scheduler->ready.count);
+        chosen = scheduler->ready.items[i].priority ? i : chosen;
+    return chosen;
 }
 
 const Policy policy_hold = {.name = "hold",
@@ -64,4 +64,4 @@ const Policy policy_hold = {.name = "hold",
                             .choose = choose,
                             .moves_samplers = true,
                             .compiler_share = 1,
-                            .site_bits = 6};
+                            .site_bits = 5};

@@ -54,4 +54,4 @@ const Policy policy_pct = {.name = "pct",
                            .choose = choose,
                            .moves_samplers = true,
                            .compiler_share = 1,
-                           .site_bits = 10};
+                           .site_bits = 7};

@@ -7,13 +7,11 @@ enum {
     MAX_INSTRUCTIONS = 32,
     HINTS_PER_TURN = 4,
     CALL_BITS = 4,
-    /* Up to 262 ms: past most timeouts that race, short of those that only guard against hangs. */
-    DELAY_BITS = 12,
+    TIMEOUT_BITS = 5,
     HOLD_TURN_BITS = 9,
     PATIENT_HOLD_TURNS = 2048
 };
 
-#define DELAY_UNIT (64 * MICROSECOND)
 #define LONGEST_STARVATION (100 * MILLISECOND)
 /* Or the program would stay in the interpreter, and seem to take far more work than it does. */
 #define LONGEST_COMPILER_STARVATION (2 * MILLISECOND)
@@ -28,12 +26,6 @@ bool happens(Scheduler *scheduler, unsigned trait)
     return random_below(&scheduler->random, (uint64_t)2 << temper_of(scheduler, trait)) == 0;
 }
 
-uint64_t draw_delay(Scheduler *scheduler)
-{
-    return smaller(random_magnitude(&scheduler->random, DELAY_BITS) * DELAY_UNIT,
-                   scheduler->credit * 3 / 4);
-}
-
 void enqueue(Scheduler *scheduler, Candidate candidate)
 {
     candidate.since = scheduler->busy_time;
@@ -42,19 +34,18 @@ void enqueue(Scheduler *scheduler, Candidate candidate)
 
 Hold *hold_back(Scheduler *scheduler, Candidate candidate)
 {
-    Hold hold = {.candidate = candidate, .until = scheduler->now + draw_delay(scheduler)};
-    bool is_patient =
-        random_below(&scheduler->random, 5) + 2 < temper_of(scheduler, TRAIT_PATIENCE);
-    hold.turns_left =
-        is_patient ? PATIENT_HOLD_TURNS : random_magnitude(&scheduler->random, HOLD_TURN_BITS);
+    uint64_t *random = &scheduler->random;
+    bool is_patient = random_below(random, 4) + 1 < temper_of(scheduler, TRAIT_PATIENCE);
+    Hold hold = {.candidate = candidate};
+    hold.turns_left = is_patient ? PATIENT_HOLD_TURNS : random_magnitude(random, HOLD_TURN_BITS);
+    hold.timeouts_left = random_below(random, 4) ? random_magnitude(random, TIMEOUT_BITS) : 0;
     VECTOR_PUSH(scheduler->holds, hold);
     return &VECTOR_LAST(scheduler->holds);
 }
 
 void perhaps_pause(Scheduler *scheduler)
 {
-    if (happens(scheduler, TRAIT_PAUSES))
-        scheduler->paused_until = scheduler->now + draw_delay(scheduler);
+    scheduler->is_paused |= happens(scheduler, TRAIT_PAUSES);
 }
 
 void draw_turn(Scheduler *scheduler, Turn *turn)

@@ -13,6 +13,7 @@ typedef enum {
     TRAIT_PARTNERS,
     TRAIT_CHANGES,
     TRAIT_PATIENCE,
+    TRAIT_JVM_TIMEOUTS,
     TRAIT_READINESS /* one for each */
 } Trait;
 
@@ -22,13 +23,10 @@ unsigned temper_of(const Scheduler *scheduler, unsigned trait);
 /* True once in 2 to 256 times, by the run's temper. */
 bool happens(Scheduler *scheduler, unsigned trait);
 
-/* A random time for which threads can be kept from running. */
-uint64_t draw_delay(Scheduler *scheduler);
-
 void enqueue(Scheduler *scheduler, Candidate candidate);
 Hold *hold_back(Scheduler *scheduler, Candidate candidate);
 
-/* Now and then stops every thread for a while, so that timeouts come first. */
+/* Now and then stops every thread until the next timeout, so that it comes first. */
 void perhaps_pause(Scheduler *scheduler);
 
 /* Mostly long, because sites end turns where it matters. */

@@ -38,4 +38,4 @@ const Policy policy_pos = {.name = "pos",
                            .choose = choose,
                            .moves_samplers = true,
                            .compiler_share = 1,
-                           .site_bits = 10};
+                           .site_bits = 7};

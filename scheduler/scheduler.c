@@ -5,7 +5,7 @@
 
 /* Delays can take a quarter of any stretch of time, and half a second more. A timeout that only
  * guards against hangs is longer than that, so it does not go off in a correct program. */
-#define FULL_CREDIT (400 * MILLISECOND)
+#define FULL_CREDIT (375 * MILLISECOND)
 
 /* A turn uses up this many of a hold's, if it is spent waiting for the held thread or is on credit.
  */
@@ -29,7 +29,8 @@ void scheduler_restart(Scheduler *scheduler, const Policy *policy, uint64_t seed
     scheduler->temper = random_next(&scheduler->random);
     scheduler->ranking = random_next(&scheduler->random);
     scheduler->credit = FULL_CREDIT;
-    scheduler->paused_until = 0;
+    scheduler->is_paused = false;
+    scheduler->waiting_until = 0;
     VECTOR_EACH (hold, scheduler->holds)
         enqueue(scheduler, hold->candidate);
     scheduler->holds.count = 0;
@@ -45,7 +46,7 @@ void scheduler_restart(Scheduler *scheduler, const Policy *policy, uint64_t seed
 static void keep_time(Scheduler *scheduler, uint64_t now)
 {
     uint64_t passed = now - smaller(now, scheduler->now);
-    bool delays = scheduler->holds.count || scheduler->now < scheduler->paused_until;
+    bool delays = scheduler->holds.count || scheduler->is_paused;
     scheduler->now = now;
     scheduler->busy_time += scheduler->is_idle ? 0 : passed;
     scheduler->credit = delays ? scheduler->credit - smaller(scheduler->credit, passed * 3 / 4)
@@ -60,10 +61,19 @@ void scheduler_add(Scheduler *scheduler, Candidate candidate, uint64_t now)
 
 uint64_t scheduler_patience(const Scheduler *scheduler)
 {
-    uint64_t until = scheduler->now < scheduler->paused_until ? scheduler->paused_until : NEVER;
-    for (size_t i = 0; i < scheduler->holds.count && !scheduler->ready.count; i++)
-        until = smaller(until, scheduler->holds.items[i].until);
-    return until == NEVER ? NEVER : until - smaller(until, scheduler->now);
+    return scheduler->now < scheduler->waiting_until ? scheduler->waiting_until - scheduler->now
+                                                     : NEVER;
+}
+
+/* Returns whether there is a timeout that we can afford to wait for. */
+static bool await_timeout(Scheduler *scheduler)
+{
+    uint64_t delay =
+        scheduler->next_timeout(scheduler->context, temper_of(scheduler, TRAIT_JVM_TIMEOUTS) < 2);
+    if (delay >= scheduler->credit)
+        return false;
+    scheduler->waiting_until = scheduler->now + larger(delay, 1);
+    return true;
 }
 
 static void release(Scheduler *scheduler, size_t index)
@@ -72,25 +82,41 @@ static void release(Scheduler *scheduler, size_t index)
     VECTOR_REMOVE(scheduler->holds, index);
 }
 
+/* When the others have nothing to do, the hold that has waited enough ends; or else any. */
 static void end_holds(Scheduler *scheduler)
 {
-    const Hold *holds = scheduler->holds.items;
-    size_t first_due = 0;
+    Hold *holds = scheduler->holds.items;
     for (size_t i = scheduler->holds.count; i-- > 0;)
         if (!holds[i].turns_left)
             release(scheduler, i);
-    for (size_t i = 0; i < scheduler->holds.count; i++)
-        first_due = holds[i].until < holds[first_due].until ? i : first_due;
-    if (!scheduler->ready.count && scheduler->holds.count &&
-        holds[first_due].until <= scheduler->now)
-        release(scheduler, first_due);
+    size_t count = scheduler->holds.count;
+    if (scheduler->ready.count || !count || scheduler->now < scheduler->waiting_until)
+        return;
+    size_t any = random_below(&scheduler->random, count);
+    for (size_t i = 0; i < count; i++)
+        if (!holds[(any + i) % count].timeouts_left) {
+            release(scheduler, (any + i) % count);
+            return;
+        }
+    if (!await_timeout(scheduler))
+        release(scheduler, any);
+    else
+        VECTOR_EACH (hold, scheduler->holds)
+            hold->timeouts_left--;
+}
+
+static bool pauses(Scheduler *scheduler)
+{
+    if (scheduler->is_paused && scheduler->now >= scheduler->waiting_until)
+        scheduler->is_paused = !scheduler->is_idle && await_timeout(scheduler);
+    return scheduler->is_paused;
 }
 
 bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now)
 {
     keep_time(scheduler, now);
     end_holds(scheduler);
-    scheduler->is_idle = !scheduler->ready.count || now < scheduler->paused_until;
+    scheduler->is_idle = pauses(scheduler) || !scheduler->ready.count;
     if (scheduler->is_idle)
         return false;
     *turn = (Turn){0};

@@ -36,11 +36,12 @@ typedef struct {
     uint64_t since; /* by the scheduler's `busy_time` */
 } Candidate;
 
-/* Ends when the others have had some turns; or, if they have nothing to do, at a time. */
+/* Ends when the others have had some turns, or have nothing to do. Before that it may let time pass
+ * to a few of their timeouts. */
 typedef struct {
     Candidate candidate;
-    uint64_t until;
     uint64_t turns_left;
+    uint64_t timeouts_left;
     bool awaits_partner;
 } Hold;
 
@@ -63,6 +64,9 @@ enum { RECENT_DEMOTIONS = 32 };
 struct Scheduler {
     const Policy *policy;
     SiteBook *book; /* null if the policy has no use for sites */
+    /* Nanoseconds until the next timeout or timer, the JVM's own included or not. */
+    uint64_t (*next_timeout)(void *context, bool with_jvms_own);
+    void *context;
     uint64_t random;
     uint64_t temper; /* random bits that stay the same for the whole run */
     VECTOR(Candidate) ready;
@@ -70,11 +74,12 @@ struct Scheduler {
     uint64_t now;
     uint64_t busy_time; /* during which some thread ran */
     bool is_idle;
-    uint64_t paused_until;
+    bool is_paused;                    /* nobody runs until the next timeout */
+    uint64_t waiting_until;            /* that timeout, for a pause or the holds */
     uint64_t credit;                   /* the delay that can still be afforded */
     uint64_t ranking;                  /* picks each thread's priority */
     int32_t demoted[RECENT_DEMOTIONS]; /* below all others, the latest first and lowest */
-    uint64_t starving_until;
+    uint64_t starving_for;             /* this many more admissions */
 };
 
 extern const Policy policy_fair;

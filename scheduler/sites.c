@@ -74,9 +74,9 @@ void sites_note_access(SiteBook *book, int32_t thread, const Visit *visit)
 /* Highest where shared data is changed, by a site that runs seldom and has led to new orders. */
 static uint64_t weight_of(const KnownSite *site)
 {
-    uint64_t weight = site->findings & SITE_CONTENDS   ? FULL_WEIGHT
-                      : site->findings & SITE_HANDS_ON ? FULL_WEIGHT / 4
-                                                       : 0;
+    static const uint64_t by_finding[] = {FULL_WEIGHT, FULL_WEIGHT / 2, FULL_WEIGHT / 4,
+                                          FULL_WEIGHT / 16, 0};
+    uint64_t weight = by_finding[__builtin_ctz(site->findings | SITE_FETCHES)];
     uint64_t staleness = smaller(site->fruitless / PATIENCE, 3);
     return weight / (1 + site->heat / 4) / (1 + staleness);
 }

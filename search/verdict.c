@@ -128,29 +128,21 @@ static void append_set(Verdict *verdict, Strings *texts)
 /* A stack trace's line from its method on, if that is the program's own and no library's. */
 static const char *own_frame(const char *line)
 {
-    static const char *const libraries[] = {
-        "java.",       "javax.",          "jdk.",          "sun.",
-        "com.sun.",    "com.ibm.",        "org.junit.",    "junit.",
-        "org.testng.", "org.opentest4j.", "org.hamcrest.", "org.assertj."};
-    if (strncmp(line, "\tat ", 4) != 0)
-        return NULL;
-    line += 4;
-    for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        if (strncmp(line, libraries[i], strlen(libraries[i])) == 0)
-            return NULL;
-    return line;
+    static const char *const frameworks[] = {
+        "org.junit.",    "junit.",       "org.testng.", "org.opentest4j.",
+        "org.hamcrest.", "org.assertj.", NULL};
+    const char *frame = strncmp(line, "\tat ", 4) == 0 ? line + 4 : NULL;
+    return frame && !is_in_class_library(frame) && !starts_with_any(frame, frameworks) ? frame
+                                                                                       : NULL;
 }
 
 /* Such a method fails on behalf of its caller. */
 static bool only_checks(const char *frame)
 {
-    static const char *const verbs[] = {".assert", ".check",   ".expect",
-                                        ".fail",   ".require", ".verify"};
+    static const char *const verbs[] = {".assert",  ".check",  ".expect", ".fail",
+                                        ".require", ".verify", NULL};
     const char *method = memrchr(frame, '.', strcspn(frame, "(\n"));
-    for (size_t i = 0; method && i < COUNT_OF(verbs); i++)
-        if (strncmp(method, verbs[i], strlen(verbs[i])) == 0)
-            return true;
-    return false;
+    return method && starts_with_any(method, verbs);
 }
 
 static const char *next_line(const char *line)
@@ -186,8 +178,8 @@ static char *describe_stuck(const ThreadSummary *thread, bool by_place)
 {
     const Place *place =
         by_place && thread->activity ? stack_telling_place(&thread->activity->stack) : NULL;
-    if (place && place_is_java(place))
-        return format_text("%s", place->name);
+    if (place && place_is_java(place)) /* a hidden class's name holds its address */
+        return format_text("%.*s", (int)strcspn(place->name, "/+"), place->name);
     const char *given = summary_thread_name(thread);
     char *name = without_numbers(given, strlen(given));
     char *text = place ? format_text("%s in %s", name, place->name[0] ? place->name : place->module)

@@ -41,27 +41,30 @@ char *place_text(const Place *place)
                        *place->module ? place->module : "generated code");
 }
 
-static bool starts_with_any(const char *text, const char *const prefixes[])
+bool is_in_class_library(const char *method)
 {
-    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes != NULL;
+    static const char *const packages[] = {"java.",    "javax.",   "jdk.", "sun.",
+                                           "com.sun.", "com.ibm.", NULL};
+    return starts_with_any(method, packages);
+}
+
+bool is_system_library(const char *module)
+{
+    static const char *const names[] = {"libc.so", "libc-",     "libm.so",  "libpthread", "ld-",
+                                        "ld64.",   "libstdc++", "libgcc_s", NULL};
+    return starts_with_any(module, names);
 }
 
 static unsigned interest_of(const Place *place)
 {
     enum { IN_PLUMBING, IN_JVM, IN_CLASS_LIBRARY, IN_PROGRAM };
-    static const char *const packages[] = {"java.",    "javax.",   "jdk.", "sun.",
-                                           "com.sun.", "com.ibm.", NULL};
-    static const char *const system[] = {"libc.so", "libpthread.so", "ld-",
-                                         "ld64.",   "libstdc++",     NULL};
     static const char *const jvm[] = {"libjvm.", "libjli.", "libjava.", "libnio.", "libnet.",
                                       "libj9",   "libjcl",  "libomr",   NULL};
     if (place_is_java(place))
-        return starts_with_any(place->name, packages) ? IN_CLASS_LIBRARY : IN_PROGRAM;
+        return is_in_class_library(place->name) ? IN_CLASS_LIBRARY : IN_PROGRAM;
     if (place->kind == PLACE_GENERATED)
         return IN_JVM;
-    if (place->kind != PLACE_NATIVE || starts_with_any(place->module, system))
+    if (place->kind != PLACE_NATIVE || is_system_library(place->module))
         return IN_PLUMBING;
     return starts_with_any(place->module, jvm) ? IN_JVM : IN_PROGRAM;
 }

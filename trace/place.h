@@ -58,6 +58,9 @@ static inline bool place_is_java(const Place *place)
     return place->kind >= PLACE_INTERPRETED;
 }
 
+bool is_in_class_library(const char *method);
+bool is_system_library(const char *module);
+
 /* One line, as a new string. It holds the program's own text, so escape it for output. */
 char *place_text(const Place *place);
 

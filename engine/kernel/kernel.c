@@ -195,19 +195,25 @@ static bool waits_on_outside(const Kernel *kernel)
     return false;
 }
 
+uint64_t kernel_next_timeout(const Kernel *kernel, bool with_jvms_own)
+{
+    uint64_t deadline = NEVER;
+    VECTOR_EACH (task, kernel->tasks)
+        if ((*task)->wait.kind != WAIT_NONE &&
+            (with_jvms_own || (*task)->thread->role == ROLE_NONE))
+            deadline = smaller(deadline, (*task)->wait.deadline);
+    return smaller(time_until(kernel, (Clock){TIME_MONOTONIC, 0}, deadline),
+                   timers_time_left(kernel, NULL));
+}
+
 /* An idle JVM wakes twenty times a second, which would make a day's sleep take a minute to skip.
  * A timeout may always be late, so the JVM's own are, the more so the longer nothing else runs. */
 static uint64_t time_to_skip(const Kernel *kernel, uint64_t until_due)
 {
     enum { LATENESS_RATIO = 64 };
     uint64_t skip = (engine_now(kernel->engine) - kernel->program_ran_at) / LATENESS_RATIO;
-    for (size_t i = 0; skip > until_due && i < kernel->tasks.count; i++) {
-        const Task *task = kernel->tasks.items[i];
-        if (task->thread->role == ROLE_NONE && task->wait.kind != WAIT_NONE)
-            skip =
-                smaller(skip, time_until(kernel, (Clock){TIME_MONOTONIC, 0}, task->wait.deadline));
-    }
-    return larger(until_due, smaller(skip, timers_time_left(kernel, NULL)));
+    return skip > until_due ? larger(until_due, smaller(skip, kernel_next_timeout(kernel, false)))
+                            : until_due;
 }
 
 static void let_time_pass(Kernel *kernel, uint64_t longest)

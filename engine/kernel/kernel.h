@@ -54,6 +54,9 @@ Thread *kernel_claim(Kernel *kernel, int32_t id);
 /* How long the thread can run before a timer needs attention. */
 uint64_t kernel_ticks_until_due(const Kernel *kernel, const Thread *thread);
 
+/* Nanoseconds until a thread's timeout or a timer is due, if nothing runs; or NEVER. */
+uint64_t kernel_next_timeout(const Kernel *kernel, bool with_jvms_own);
+
 /* If a profiling timer is counting the thread's time, has it use up what is left. */
 void kernel_hasten_sample(Kernel *kernel, const Thread *thread);
 

@@ -59,7 +59,8 @@ static void note_place(CodePlace place, uint32_t variable, uint8_t finding)
 static void note_site(const Toucher *toucher, uint32_t variable, uint8_t finding)
 {
     note_place(toucher->place, variable, finding);
-    note_place(toucher->caller, variable, toucher->is_chore ? SITE_HANDS_ON : finding);
+    note_place(toucher->caller, variable,
+               toucher->is_chore || finding == SITE_HANDS_ON ? SITE_CAUSES_CHORE : SITE_CALLS);
 }
 
 /* A stack that passes from a dead thread to a new one is not shared. */
@@ -135,11 +136,14 @@ static void survey(CodePlace place, bool is_between_bytecodes)
     PROBING->accesses_left--;
     bool is_own =
         !is_between_bytecodes && !is_in_platform(place.bytecode ? place.bytecode : place.pc);
-    if (is_own)
+    /* Compiled code may be the class library's, so in a JVM only a bytecode counts as a caller. */
+    bool is_caller = is_own && (place.bytecode || !FACTS->interpreter_size);
+    if (is_caller)
         PROBING->caller = place;
     if (is_own || place.bytecode)
-        PROBING->is_in_class_library = !is_own;
-    Toucher now = {place, is_own ? (CodePlace){0, 0} : PROBING->caller, (int32_t)MAILBOX->probed_as,
+        PROBING->is_in_class_library = !is_caller;
+    Toucher now = {place, is_caller ? (CodePlace){0, 0} : PROBING->caller,
+                   (int32_t)MAILBOX->probed_as,
                    is_near(MAILBOX->operand, arch_stack_pointer(&MAILBOX->registers), STACK_REACH),
                    PROBING->caller.bytecode && !PROBING->is_in_class_library};
     if (is_bookkeeping(&now, is_own))

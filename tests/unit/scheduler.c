@@ -15,11 +15,17 @@ typedef struct {
 
 static SiteBook book;
 
+static uint64_t next_timeout(void *context, bool with_jvms_own)
+{
+    (void)context;
+    return (with_jvms_own ? 3 : 200) * MILLISECOND;
+}
+
 /* Every thread is always ready again after its turn: the last as `last`, the rest as `others`. */
 static Game play(const Policy *policy, uint64_t seed, Readiness others, Readiness last)
 {
     memset(&book, 0, sizeof book);
-    Scheduler scheduler = {.book = &book};
+    Scheduler scheduler = {.book = &book, .next_timeout = next_timeout};
     scheduler_restart(&scheduler, policy, seed);
     for (int32_t thread = 1; thread <= THREADS; thread++)
         scheduler_add(&scheduler, (Candidate){.thread = thread}, 0);
@@ -79,7 +85,7 @@ TEST(a_partner_ends_a_hold)
 {
     size_t meetings = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        Scheduler scheduler = {.book = &book};
+        Scheduler scheduler = {.book = &book, .next_timeout = next_timeout};
         scheduler_restart(&scheduler, &policy_hold, seed);
         scheduler_add(&scheduler, (Candidate){1, READY_AT_SITE, .visit = {1, 7, false}}, 0);
         bool awaits = scheduler.holds.items[0].awaits_partner;
