@@ -128,7 +128,7 @@ static void arm(const Probed *probed, const KnownSite *site, uint64_t pc)
     slot->pc = pc;
     slot->bytecode = site->bytecode;
     uint64_t lot = random_next(&probed->prober->random);
-    slot->arming = ARMED | (lot % 4 ? 0 : ARMED_AFTER) | (lot / 4 % 2 ? 0 : ARMED_FOR_EVERY);
+    slot->arming = ARMED | (lot % 6 ? 0 : ARMED_AFTER) | (lot / 6 % 2 ? 0 : ARMED_FOR_EVERY);
     slot->spacing = (uint8_t)(larger(site->heat, SPACING_SPREAD) + 1 - spread);
 }
 
@@ -345,7 +345,8 @@ void prober_before_run(Prober *prober, const Thread *thread, const Scheduler *sc
 static Tier tier_of(const Probed *probed, CodePlace place)
 {
     Prober *prober = probed->prober;
-    if (is_interpreter(probed->space, place.pc) && !region_at(probed->space, place.bytecode))
+    const Region *home = region_at(probed->space, place.bytecode);
+    if (is_interpreter(probed->space, place.pc) && (!home || home->protection & PROT_EXEC))
         return TIER_BARE_START;
     const Process *process = engine_process(prober->engine, (uint64_t)probed->process);
     bool is_platform =

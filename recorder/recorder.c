@@ -19,6 +19,7 @@ struct Recorder {
     Scheduler scheduler;
     Turn turn;          /* what is left of it; no thread between turns */
     Candidate returner; /* its thread, as it goes back to the scheduler */
+    uint64_t creator;
     uint64_t goal_ticks;
     Spins spins;
     int status;
@@ -36,6 +37,7 @@ static void add_candidate(Recorder *recorder, Candidate candidate)
 {
     const Thread *thread = engine_thread(recorder->engine, (uint64_t)candidate.thread);
     candidate.is_compiler = thread && thread->role == ROLE_COMPILER;
+    candidate.is_creator = (uint64_t)candidate.thread == recorder->creator;
     scheduler_add(&recorder->scheduler, candidate, engine_now(recorder->engine));
 }
 
@@ -63,9 +65,13 @@ static void on_record(void *context, const Record *record)
     Recorder *recorder = context;
     if (recorder->prober)
         prober_observe(recorder->prober, record);
-    if (!recorder->watch)
+    if (!recorder->watch && record->kind != RECORD_CLONE)
         return;
     const Thread *thread = engine_thread(recorder->engine, record->thread);
+    if (record->kind == RECORD_CLONE && thread && thread->role == ROLE_NONE)
+        recorder->creator = record->thread;
+    if (!recorder->watch)
+        return;
     starts_observe(&recorder->starts, record, thread ? thread->role : ROLE_NONE);
     hang_observe(recorder->watch, record, thread);
 }

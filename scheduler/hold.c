@@ -43,7 +43,7 @@ static void admit(Scheduler *scheduler, Candidate candidate)
         hold_back(scheduler, candidate)->awaits_partner =
             candidate.visit.word &&
             random_below(&scheduler->random, 7) < temper_of(scheduler, TRAIT_PARTNERS);
-    else if (happens(scheduler, TRAIT_READINESS + candidate.readiness))
+    else if (may_happen(scheduler, TRAIT_READINESS + candidate.readiness))
         hold_back(scheduler, candidate);
     else
         enqueue(scheduler, candidate);

@@ -18,12 +18,17 @@ enum {
 
 unsigned temper_of(const Scheduler *scheduler, unsigned trait)
 {
-    return scheduler->temper >> trait * 3 & 7;
+    return scheduler->temper >> trait * 4 & 7;
 }
 
 bool happens(Scheduler *scheduler, unsigned trait)
 {
     return random_below(&scheduler->random, (uint64_t)2 << temper_of(scheduler, trait)) == 0;
+}
+
+bool may_happen(Scheduler *scheduler, unsigned trait)
+{
+    return scheduler->temper >> trait * 4 & 8 && happens(scheduler, trait);
 }
 
 void enqueue(Scheduler *scheduler, Candidate candidate)
@@ -35,7 +40,7 @@ void enqueue(Scheduler *scheduler, Candidate candidate)
 Hold *hold_back(Scheduler *scheduler, Candidate candidate)
 {
     uint64_t *random = &scheduler->random;
-    bool is_patient = random_below(random, 4) + 1 < temper_of(scheduler, TRAIT_PATIENCE);
+    bool is_patient = random_below(random, 3) < temper_of(scheduler, TRAIT_PATIENCE);
     Hold hold = {.candidate = candidate};
     hold.turns_left = is_patient ? PATIENT_HOLD_TURNS : random_magnitude(random, HOLD_TURN_BITS);
     hold.timeouts_left = random_below(random, 4) ? random_magnitude(random, TIMEOUT_BITS) : 0;
@@ -45,19 +50,19 @@ Hold *hold_back(Scheduler *scheduler, Candidate candidate)
 
 void perhaps_pause(Scheduler *scheduler)
 {
-    scheduler->is_paused |= happens(scheduler, TRAIT_PAUSES);
+    scheduler->is_paused |= may_happen(scheduler, TRAIT_PAUSES);
 }
 
 void draw_turn(Scheduler *scheduler, Turn *turn)
 {
     uint64_t *random = &scheduler->random;
-    turn->ticks = happens(scheduler, TRAIT_SHORT_TURNS)
+    turn->ticks = may_happen(scheduler, TRAIT_SHORT_TURNS)
                       ? random_magnitude(random, SHORT_TURN_BITS)
                       : LONG_TURN_TICKS / 2 + random_below(random, LONG_TURN_TICKS);
     turn->instructions = random_below(random, MAX_INSTRUCTIONS);
     turn->hints = HINTS_PER_TURN;
     turn->calls =
-        happens(scheduler, TRAIT_CALLS) ? (uint32_t)random_magnitude(random, CALL_BITS) : 0;
+        may_happen(scheduler, TRAIT_CALLS) ? (uint32_t)random_magnitude(random, CALL_BITS) : 0;
     turn->ends_in_sample = happens(scheduler, TRAIT_SAMPLES);
 }
 

@@ -14,6 +14,8 @@ typedef enum {
     TRAIT_CHANGES,
     TRAIT_PATIENCE,
     TRAIT_JVM_TIMEOUTS,
+    TRAIT_RELEASES,
+    TRAIT_CREATORS,
     TRAIT_READINESS /* one for each */
 } Trait;
 
@@ -22,6 +24,9 @@ unsigned temper_of(const Scheduler *scheduler, unsigned trait);
 
 /* True once in 2 to 256 times, by the run's temper. */
 bool happens(Scheduler *scheduler, unsigned trait);
+
+/* The same in half of the runs, and never in the rest. */
+bool may_happen(Scheduler *scheduler, unsigned trait);
 
 void enqueue(Scheduler *scheduler, Candidate candidate);
 Hold *hold_back(Scheduler *scheduler, Candidate candidate);

@@ -12,7 +12,7 @@ static uint64_t draw_priority(Scheduler *scheduler)
 static void admit(Scheduler *scheduler, Candidate candidate)
 {
     bool is_step = candidate.readiness == READY_AT_SITE ||
-                   happens(scheduler, TRAIT_READINESS + candidate.readiness);
+                   may_happen(scheduler, TRAIT_READINESS + candidate.readiness);
     candidate.priority = candidate.readiness == READY_SPINNING ? 1
                          : is_step                             ? draw_priority(scheduler)
                                                                : UINT64_MAX;

@@ -56,6 +56,10 @@ static void keep_time(Scheduler *scheduler, uint64_t now)
 void scheduler_add(Scheduler *scheduler, Candidate candidate, uint64_t now)
 {
     keep_time(scheduler, now);
+    /* Or the first of several new threads would mostly be done before the last has started. */
+    if (candidate.is_creator && candidate.readiness == READY_AT_SITE &&
+        temper_of(scheduler, TRAIT_CREATORS) < 4)
+        candidate = (Candidate){.thread = candidate.thread, .readiness = READY_AFTER_CALL};
     scheduler->policy->admit(scheduler, candidate);
 }
 
@@ -82,7 +86,7 @@ static void release(Scheduler *scheduler, size_t index)
     VECTOR_REMOVE(scheduler->holds, index);
 }
 
-/* When the others have nothing to do, the hold that has waited enough ends; or else any. */
+/* When the others have nothing to do, a hold ends, or time passes for it. */
 static void end_holds(Scheduler *scheduler)
 {
     Hold *holds = scheduler->holds.items;
@@ -92,17 +96,15 @@ static void end_holds(Scheduler *scheduler)
     size_t count = scheduler->holds.count;
     if (scheduler->ready.count || !count || scheduler->now < scheduler->waiting_until)
         return;
-    size_t any = random_below(&scheduler->random, count);
-    for (size_t i = 0; i < count; i++)
-        if (!holds[(any + i) % count].timeouts_left) {
-            release(scheduler, (any + i) % count);
-            return;
-        }
-    if (!await_timeout(scheduler))
+    /* Oldest first makes threads take turns, which is what most races of several steps need. */
+    size_t any = happens(scheduler, TRAIT_RELEASES) || temper_of(scheduler, TRAIT_RELEASES) < 3
+                     ? random_below(&scheduler->random, count)
+                     : 0;
+    if (!holds[any].timeouts_left || !await_timeout(scheduler))
         release(scheduler, any);
     else
         VECTOR_EACH (hold, scheduler->holds)
-            hold->timeouts_left--;
+            hold->timeouts_left -= hold->timeouts_left > 0;
 }
 
 static bool pauses(Scheduler *scheduler)

@@ -31,7 +31,8 @@ typedef struct {
     int32_t thread;
     Readiness readiness;
     bool is_compiler;
-    Visit visit; /* the access that it will make first, if it is at a site */
+    bool is_creator; /* of the newest thread */
+    Visit visit;     /* the access that it will make first, if it is at a site */
     uint64_t priority;
     uint64_t since; /* by the scheduler's `busy_time` */
 } Candidate;

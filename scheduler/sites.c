@@ -72,24 +72,29 @@ void sites_note_access(SiteBook *book, int32_t thread, const Visit *visit)
 }
 
 /* Highest where shared data is changed, by a site that runs seldom and has led to new orders. */
-static uint64_t weight_of(const KnownSite *site)
+static uint64_t weight_of(const KnownSite *site, uint8_t counted)
 {
     static const uint64_t by_finding[] = {FULL_WEIGHT, FULL_WEIGHT / 2, FULL_WEIGHT / 4,
                                           FULL_WEIGHT / 16, 0};
-    uint64_t weight = by_finding[__builtin_ctz(site->findings | SITE_FETCHES)];
+    uint8_t findings = site->tier == TIER_OWN ? site->findings & counted : site->findings;
+    uint64_t weight = by_finding[__builtin_ctz(findings | SITE_FETCHES)];
     uint64_t staleness = smaller(site->fruitless / PATIENCE, 3);
     return weight / (1 + site->heat / 4) / (1 + staleness);
 }
 
 Arming sites_draw_arming(const SiteBook *book, uint64_t seed, uint64_t site_bits)
 {
+    /* Whichever kind of site a bug needs, some runs are not distracted by the others. */
+    static const uint8_t flavours[] = {UINT8_MAX, UINT8_MAX, SITE_CONTENDS,
+                                       SITE_CONTENDS | SITE_HANDS_ON, SITE_CONTENDS | SITE_CALLS};
+    uint8_t findings = flavours[random_below(&seed, COUNT_OF(flavours))];
     uint64_t totals[TIERS] = {0};
     for (const KnownSite *site = book->sites; site < book->sites + book->count; site++)
-        totals[site->tier] += weight_of(site);
+        totals[site->tier] += weight_of(site, findings);
     uint64_t own = random_magnitude(&seed, site_bits);
-    /* Half the runs leave the platform alone, and a few look at nothing else. */
+    /* Most runs leave the platform alone, and a few look at nothing else. */
     uint64_t focus = random_below(&seed, 8);
-    uint64_t platform = focus < 4 && totals[TIER_OWN]
+    uint64_t platform = focus < 5 && totals[TIER_OWN]
                             ? 0
                             : random_magnitude(&seed, smaller(site_bits, PLATFORM_SITE_BITS));
     platform =
@@ -97,11 +102,12 @@ Arming sites_draw_arming(const SiteBook *book, uint64_t seed, uint64_t site_bits
         larger(totals[TIER_PLATFORM] + totals[TIER_BARE_START] / BARE_START_DISCOUNT, FULL_WEIGHT);
     own = focus == 7 ? 0 : (own << 32) / larger(totals[TIER_OWN], FULL_WEIGHT);
     bool by_variable = random_below(&seed, 2);
-    return (Arming){seed, by_variable, {own, platform, platform / BARE_START_DISCOUNT}};
+    return (Arming){seed, findings, by_variable, {own, platform, platform / BARE_START_DISCOUNT}};
 }
 
 bool sites_is_armed(const Arming *arming, const KnownSite *site)
 {
     uint64_t ticket = arming->by_variable && site->variable ? site->variable : sites_key(site);
-    return random_mix(arming->seed, ticket) >> 32 < arming->chance[site->tier] * weight_of(site);
+    return random_mix(arming->seed, ticket) >> 32 <
+           arming->chance[site->tier] * weight_of(site, arming->findings);
 }

@@ -68,6 +68,7 @@ bool sites_have_tried(const SiteBook *book, const Visit *first, const Visit *sec
 /* Which sites one run stops at. */
 typedef struct {
     uint64_t seed;
+    uint8_t findings;       /* those that count, among the program's own sites */
     bool by_variable;       /* the sites of one variable are armed together */
     uint64_t chance[TIERS]; /* in 2^-32 for each unit of weight */
 } Arming;

@@ -97,7 +97,7 @@ static void learn(const Toucher *now, uint64_t word, bool writes)
     if (variable && writes && history->reader.thread)
         note_site(&history->reader, variable, finding);
     if (after_write || after_read)
-        note_site(&history->opener, variable, finding);
+        note_site(&history->opener, variable, SITE_HANDS_ON);
     if (variable)
         note_site(now, variable, finding);
     if (history->opener.thread != now->thread)
@@ -195,8 +195,12 @@ static bool stops_at(SharingSite *site)
 static uint64_t current_bytecode(const Registers *registers)
 {
     uint64_t pointer = arch_bytecode_pointer(registers);
-    if (!FACTS->interpreter_is_compiled) /* on the way into a method, it points into the stack */
-        return pointer - arch_stack_pointer(registers) > STACK_REACH ? pointer : 0;
+    /* On the way into or out of a method, the register points into the stack or at code. */
+    if (!FACTS->interpreter_is_compiled)
+        return is_near(pointer, arch_stack_pointer(registers), STACK_REACH) ||
+                       is_near(pointer, registers->pc, STACK_REACH)
+                   ? 0
+                   : pointer;
     if (MAILBOX->operand_size != 2 * sizeof(uint16_t))
         return PROBING->fetched;
     if (PROBING->accesses_left)
