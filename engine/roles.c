@@ -3,7 +3,8 @@
 
 #include "base/base.h"
 
-static const char *const samplers[] = {"JFR Thread Samp", "JFR Sampler", "JIT Sampler", NULL};
+static const char *const samplers[] = {"JFR Thread Samp", "JFR Sampler", "JIT Sampler",
+                                       "JIT-Sampler", NULL};
 static const char *const compilers[] = {"C1 CompilerThre", "C2 CompilerThre", "JIT Compilation",
                                         NULL};
 

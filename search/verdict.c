@@ -200,10 +200,11 @@ static unsigned relevance(const Summary *summary, const ThreadSummary *thread)
         return 0;
     if (thread->activity && thread->activity->blocker.kind == BLOCKER_JOIN)
         return 1;
-    return record->stuck.timeouts && summary->hang.hang.kind != HANG_LIVELOCK &&
-                   !summary_awaited(summary, thread)
-               ? 2
-               : 3;
+    /* A heartbeat. Without Java frames it cannot be told from a thread that polls for a lock. */
+    const Place *place = thread->activity ? stack_telling_place(&thread->activity->stack) : NULL;
+    bool is_periodic = record->stuck.timeouts && place && place_is_java(place) &&
+                       !summary_awaited(summary, thread);
+    return is_periodic && summary->hang.hang.kind != HANG_LIVELOCK ? 2 : 3;
 }
 
 static Verdict judge_hang(const Summary *summary)

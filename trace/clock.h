@@ -17,8 +17,6 @@ static inline void trace_clock_follow(TraceClock *clock, const Record *record)
     RecordKind kind = record->kind;
     if (record_is_event(kind))
         clock->ticks += record->event.ticks;
-    else if (kind == RECORD_START || kind == RECORD_SIGNAL || kind == RECORD_SIGRETURN)
-        clock->ticks++;
     else if (kind != RECORD_CLOCK)
         return;
     clock->now = clock_line_at(&clock->line, clock->ticks);

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define DELETED " (deleted)"
+
 /* JVMs expect to share these: performance counters, the attach API's files, and class caches. */
 static bool is_jvms_own(const char *path)
 {
@@ -37,11 +39,15 @@ static bool names_what_matters(const Group *group, int fd)
 
 void claim(Kernel *kernel, char *name)
 {
-    if (matters_outside(name)) {
-        kernel->has_made_something = true;
-        if (!strstr(name, " (deleted)")) /* it never had a name */
-            kernel->hooks.claim(kernel->hooks.context, name);
+    enum { MOST_FILES_FOLLOWED = 256 };
+    bool matters = matters_outside(name);
+    if (matters && !strstr(name, DELETED)) /* or it never had a name */
+        kernel->hooks.claim(kernel->hooks.context, name);
+    if (matters && name[0] == '/' && kernel->files_made.count < MOST_FILES_FOLLOWED) {
+        VECTOR_PUSH(kernel->files_made, name);
+        return;
     }
+    kernel->has_made_something |= matters;
     free(name);
 }
 
@@ -62,10 +68,14 @@ static int copy_of_class_cache(Kernel *kernel, const char *path)
     int original = open(path, O_RDONLY | O_CLOEXEC);
     if (original < 0)
         return -1;
+    must(fstat(original, &status), "copy a class cache");
+    if (!status.st_size) { /* a new one is filled for real, for later runs to start from */
+        close(original);
+        VECTOR_PUSH(kernel->class_caches, (ClassCache){format_text("%s", path), -1});
+        return -1;
+    }
     int copy = (int)must(memfd_create(basename(path), MFD_CLOEXEC), "copy a class cache");
-    must(fstat(original, &status) < 0 || fchmod(copy, status.st_mode) < 0
-             ? -1
-             : ftruncate(copy, status.st_size),
+    must(fchmod(copy, status.st_mode) < 0 ? -1 : ftruncate(copy, status.st_size),
          "copy a class cache");
     copy_file_data(copy, original, (uint64_t)status.st_size);
     close(original);
@@ -76,9 +86,8 @@ static int copy_of_class_cache(Kernel *kernel, const char *path)
 long reopen_if_class_cache(Call *call, long fd, int flags)
 {
     char *path = call->kernel->hooks.claim ? path_of_descriptor(call->group, (int)fd) : NULL;
-    /* A new one is filled for real, for later runs to start from. */
     bool is_persistent = path && path_is_class_cache(path) && strstr(basename(path), "P_");
-    int copy = is_persistent && !(flags & O_CREAT) ? copy_of_class_cache(call->kernel, path) : -1;
+    int copy = is_persistent ? copy_of_class_cache(call->kernel, path) : -1;
     free(path);
     if (copy < 0)
         return fd;
@@ -147,8 +156,13 @@ bool kernel_prepare_snapshot(Kernel *kernel)
     Group *group = kernel->groups.items[0];
     bool can = kernel->virtual_clock && kernel->groups.count == 1 && !kernel->has_made_something &&
                !kernel->waiting[WAIT_DESCRIPTOR];
+    /* A file that has no name any more can be reached only through our copy, which is put back. */
+    struct stat status;
+    VECTOR_EACH (path, kernel->files_made)
+        can &= lstat(*path, &status) < 0;
     VECTOR_EACH (origin, kernel->origins)
-        can &= origin->baseline < 0 || is_jvms_own(origin->copy->name);
+        can &= origin->baseline < 0 || is_jvms_own(origin->copy->name) ||
+               (fstat(origin->fd, &status) == 0 && !status.st_nlink);
     VECTOR_EACH (region, kernel->engine->processes.items[0]->space->regions)
         can &= !(region->flags & MAPPING_NOT_INHERITED);
     Descriptors open = can ? tracee_descriptors(&group->process->tracee) : (Descriptors){0};

@@ -133,6 +133,7 @@ void kernel_destroy(Kernel *kernel)
         close(cache->fd);
     }
     VECTOR_FREE(kernel->class_caches);
+    strings_free(&kernel->files_made);
     strings_free(&kernel->complaints);
     if (kernel->symbols)
         symbols_destroy(kernel->symbols);

@@ -250,7 +250,8 @@ struct Kernel {
     dev_t events_device;
     uint64_t flags_epoch;
     VECTOR(ClassCache) class_caches;
-    bool has_made_something; /* a file, a name or an IPC object */
+    Strings files_made;      /* in a search; they may have been deleted since */
+    bool has_made_something; /* besides: a port, an IPC object, or too many files to follow */
     uint8_t ports[1 << 13];  /* a bit for each that a recorded process has bound */
 
     int signal_fd;
