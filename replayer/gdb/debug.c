@@ -88,7 +88,10 @@ static _Noreturn void become_gdb(char *const arguments[], int handle, int go)
         _exit(EXIT_REPRISE);
     fcntl(handle, F_SETFD, 0);
     Strings command = {0};
-    char *ours[] = {"gdb", "-q", "-ex", format_text("target remote /proc/self/fd/%d", handle)};
+    /* gdb announces each place where it looks for symbols, which for a JVM fills screens. */
+    char *connect =
+        format_text("pipe target remote /proc/self/fd/%d | grep -v ' from remote target'", handle);
+    char *ours[] = {"gdb", "-q", "-ex", connect};
     VECTOR_APPEND(command, ours, COUNT_OF(ours));
     do
         VECTOR_PUSH(command, *arguments);
