@@ -2,15 +2,16 @@
 #include "replayer/travel.h"
 
 /* All in effort. A leg looks up from running after each slice. Checkpoints come at halving
- * distances before a known destination, and at a steady rate when there is none. */
+ * distances before a known destination, and at a steady rate when there is none. Taking one costs
+ * about as much as the shortest gap, so only steps, which come in numbers, get a closer one. */
 #define SLICE (8 * MILLISECOND)
-#define SHORTEST_GAP (30 * MILLISECOND)
+#define STEPPING_GAP (20 * MILLISECOND)
+#define SHORTEST_GAP (150 * MILLISECOND)
 #define STEADY_GAP (500 * MILLISECOND)
-#define SEARCHING_GAP (100 * MILLISECOND)
 
 /* How far back the first search looks. Each next one doubles the distance. */
 #define STEP_REACH MILLISECOND
-#define CONTINUE_REACH (50 * MILLISECOND)
+#define CONTINUE_REACH (100 * MILLISECOND)
 
 /* Only the last hit matters, so after this many a search skips half of what is left. */
 enum { HITS_BEFORE_SKIPPING = 64 };
@@ -19,8 +20,8 @@ enum { HITS_BEFORE_SKIPPING = 64 };
 typedef struct {
     Moment until;
     uint64_t until_effort;
-    uint64_t steady_gap; /* 0 if `until` is the destination */
-    bool observes;
+    uint64_t gap;  /* between checkpoints, at least */
+    bool observes; /* else nothing stops it, so its end is its destination */
     Motion motion;
     uint64_t steps_from; /* the thread is stepped only once it has this many ticks */
     Moment passed;       /* a breakpoint at this moment has been dealt with */
@@ -160,7 +161,7 @@ static void offer_checkpoint(const Leg *leg, Moment now)
     uint64_t destination = smaller(leg->until.effort, leg->until_effort);
     uint64_t remaining = destination - smaller(destination, now.effort);
     history_offer(&leg->travel->history, &leg->travel->replay,
-                  leg->steady_gap ? leg->steady_gap : larger(remaining, SHORTEST_GAP));
+                  larger(leg->gap, leg->observes ? 0 : remaining));
 }
 
 /* Goes on until the first hit, or with HIT_NOTHING to the end of the leg. */
@@ -198,15 +199,15 @@ static Hit go(Leg leg)
     return leg.hit;
 }
 
-static void seek_within(Travel *travel, Moment target, uint64_t effort)
+static void seek_within(Travel *travel, Moment target, uint64_t effort, uint64_t gap)
 {
     history_approach(&travel->history, &travel->replay, target, effort);
-    go((Leg){.travel = travel, .until = target, .until_effort = effort});
+    go((Leg){.travel = travel, .until = target, .until_effort = effort, .gap = gap});
 }
 
 void travel_seek(Travel *travel, Moment target)
 {
-    seek_within(travel, target, NEVER);
+    seek_within(travel, target, NEVER, SHORTEST_GAP);
 }
 
 Hit travel_forward(Travel *travel, Motion motion)
@@ -217,7 +218,7 @@ Hit travel_forward(Travel *travel, Motion motion)
     Hit hit = go((Leg){.travel = travel,
                        .until = fails_ahead ? focus->failure : focus->end,
                        .until_effort = NEVER,
-                       .steady_gap = STEADY_GAP,
+                       .gap = STEADY_GAP,
                        .observes = true,
                        .motion = motion});
     if (!hit.kind)
@@ -253,7 +254,7 @@ static Hit search(Leg leg)
         skipped_to.event = 0;
         uint64_t half = (leg.until.effort - now.effort) / 2;
         if (++hits >= HITS_BEFORE_SKIPPING && half >= SHORTEST_SKIP) {
-            seek_within(travel, leg.until, now.effort + half);
+            seek_within(travel, leg.until, now.effort + half, SHORTEST_GAP);
             skipped_from = now;
             skipped_to = replay_now(&travel->replay);
             hits = 0;
@@ -273,7 +274,8 @@ static bool rewind_by(Travel *travel, Moment from, uint64_t reach)
     history_approach(&travel->history, &travel->replay, from, from.effort - reach / 2);
     uint64_t effort = replay_now(&travel->replay).effort;
     if (effort <= begin.effort || from.effort - effort > 3 * reach)
-        seek_within(travel, from, from.effort - reach);
+        seek_within(travel, from, from.effort - reach,
+                    reach == STEP_REACH ? STEPPING_GAP : SHORTEST_GAP);
     return false;
 }
 
@@ -290,7 +292,7 @@ Hit travel_back(Travel *travel, Motion motion)
     for (uint64_t reach = stepped ? STEP_REACH : CONTINUE_REACH;;) {
         bool is_last = rewind_by(travel, leg.until, reach);
         Moment from = replay_now(&travel->replay);
-        leg.steady_gap = larger(SEARCHING_GAP, reach / 8);
+        leg.gap = larger(SHORTEST_GAP, reach / 8);
         Hit hit = search(leg);
         if (hit.kind == HIT_INTERRUPT)
             hit.landing = leg.until;
