@@ -126,6 +126,9 @@ static int run_writes(int count, char **arguments)
     if (wanted.event)
         focus.end = focus.chosen;
     focus.signal = 0; /* the failure does not end the list */
+    if (!focus_may_map(path, &focus, range.start, range.end))
+        fail("process %lu has no memory at %#lx, up to event %lu", focus.process, range.start,
+             focus.end.event);
 
     Travel *travel = travel_open(path, &focus, 0);
     travel_seek(travel, focus.begin);
@@ -133,13 +136,7 @@ static int run_writes(int count, char **arguments)
     travel->on_touch = list_write;
     travel->context = &listing;
     listing.symbols = symbols_create();
-    const Space *space = travel_process(travel)->space;
-    size_t above = regions_from(space, range.start);
-    bool starts_mapped =
-        above < space->regions.count && space->regions.items[above].start < range.end;
     travel_forward(travel, (Motion){0});
-    if (!listing.count && !starts_mapped) /* a mapping would have been listed */
-        fail("process %lu never has memory that it can use at %#lx", focus.process, range.start);
     if (listing.as_json)
         printf("%s],\"process\":%lu}\n", listing.count ? "" : JSON_OPENING, focus.process);
     else if (!listing.count)

@@ -134,26 +134,32 @@ static uint64_t failed_process(const Survey *survey)
     return summary->header.first_thread;
 }
 
-static void find_failure(const Survey *survey, const Life *life, Focus *focus)
+/* A process that hung has failed by a fault only if it hung inside that fault's handler. */
+static void find_fault(const Survey *survey, const Life *life, bool has_hung, Focus *focus)
 {
-    const ThreadSummary *stuck = stuck_thread(survey, life->process);
-    if (stuck && life == life_of(survey, life->process, 0)) {
-        focus->is_chosen = true;
-        focus->thread = stuck->id;
-        return;
-    }
-    if (!life->status && survey->summary.complete)
-        return;
-    focus->is_chosen = true;
-    focus->signal = WIFSIGNALED(life->status) ? WTERMSIG(life->status) : 0;
     VECTOR_EACH (moment, survey->faults)
         VECTOR_EACH (thread, survey->summary.threads)
             if (thread->fault.event == moment->event && thread->process == life->process &&
-                spans(life, moment->event)) {
+                spans(life, moment->event) &&
+                (!has_hung || summary_fault_stack(&survey->summary, &thread->fault).count)) {
                 focus->chosen = focus->failure = *moment;
                 focus->signal = thread->fault.signal;
+                focus->thread = thread->id;
                 return;
             }
+}
+
+static void find_failure(const Survey *survey, const Life *life, Focus *focus)
+{
+    bool is_last = life == life_of(survey, life->process, 0);
+    const ThreadSummary *stuck = is_last ? stuck_thread(survey, life->process) : NULL;
+    if (stuck)
+        focus->thread = stuck->id;
+    else if (WIFSIGNALED(life->status))
+        focus->signal = WTERMSIG(life->status);
+    focus->is_chosen = stuck || life->status || !survey->summary.complete;
+    if (focus->is_chosen)
+        find_fault(survey, life, stuck, focus);
 }
 
 static const Life *choose_life(const Survey *survey, uint64_t process, uint64_t event)
@@ -193,4 +199,19 @@ Focus focus_choose(const char *path, uint64_t process, uint64_t event)
     VECTOR_FREE(survey.faults);
     summary_free(&survey.summary);
     return focus;
+}
+
+bool focus_may_map(const char *path, const Focus *focus, uint64_t start, uint64_t end)
+{
+    TraceReader *reader = reader_open(path, false);
+    bool maps = false;
+    for (Record record; !maps && reader_next(reader, &record) &&
+                        reader_totals(reader)->events < focus->end.event;) {
+        bool moves = record.kind == RECORD_REMAP;
+        uint64_t address = moves ? record.remap.new_address : record.memory.address;
+        uint64_t size = moves ? record.remap.new_size : record.memory.size;
+        maps = (moves || record.kind == RECORD_MAP) && address < end && start < address + size;
+    }
+    reader_close(reader);
+    return maps;
 }

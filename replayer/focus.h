@@ -18,4 +18,7 @@ typedef struct {
 /* Either of `process` and `event` may be 0, to follow from the other or from the failure. */
 Focus focus_choose(const char *path, uint64_t process, uint64_t event);
 
+/* False if no process maps any of these addresses before the focus ends. */
+bool focus_may_map(const char *path, const Focus *focus, uint64_t start, uint64_t end);
+
 #endif

@@ -148,11 +148,11 @@ static void note_movement(Leg *leg, Position before)
     HitKind kind = HIT_NOTHING;
     if (before.ticks != NEVER && after.ticks == NEVER)
         kind = leg->motion.is_alone ? HIT_THREAD_END : HIT_NOTHING;
-    else if (leg->motion.steps && before.ticks == NEVER && after.ticks != NEVER)
+    else if (before.ticks == NEVER && after.ticks != NEVER)
         kind = HIT_BEGIN;
     else if (leg->motion.steps && position_before(before, after) && after.ticks >= leg->steps_from)
         kind = HIT_STEP;
-    if (!leg->hit.kind)
+    if (!leg->hit.kind || kind == HIT_THREAD_END)
         leg->hit = (Hit){.kind = kind, .thread = leg->motion.thread};
 }
 

@@ -35,7 +35,7 @@ typedef enum {
     HIT_WATCH,
     HIT_FAILURE,
     HIT_THREAD_END, /* of the motion's thread, if it is alone */
-    HIT_BEGIN,      /* of the process, or of the thread that steps */
+    HIT_BEGIN,      /* of the process, or of the motion's thread */
     HIT_END,
     HIT_INTERRUPT
 } HitKind;

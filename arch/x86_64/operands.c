@@ -56,6 +56,8 @@ static void emit_through_spare(Emitter *emitter, const Instruction *instruction,
             operand->mem.index = ZYDIS_REGISTER_NONE;
             operand->mem.scale = 0;
             operand->mem.displacement = 0;
+            if (request.mnemonic == ZYDIS_MNEMONIC_LEA) /* its size is that of the address */
+                operand->mem.size = sizeof(uint64_t);
         }
     mark(emitter, (Mark){instruction->pc, (uint32_t)(spare + 1) << BORROWED_SPARE_SHIFT, false});
     encode(emitter, &request, instruction->pc);
@@ -100,6 +102,8 @@ void load_address(Emitter *emitter, int reg, const Instruction *instruction,
         load_constant(emitter, reg, (uint64_t)memory->mem.disp.value);
         return;
     }
+    ZydisRegister part = memory->mem.base ? memory->mem.base : memory->mem.index;
+    uint16_t address_size = ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, part) / 8;
     ZydisEncoderRequest request = {
         .machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
         .mnemonic = ZYDIS_MNEMONIC_LEA,
@@ -108,7 +112,7 @@ void load_address(Emitter *emitter, int reg, const Instruction *instruction,
                       .reg.value = ZydisRegisterEncode(ZYDIS_REGCLASS_GPR64, (ZyanU8)reg)},
                      {.type = ZYDIS_OPERAND_TYPE_MEMORY,
                       .mem = {memory->mem.base, memory->mem.index, memory->mem.scale,
-                              memory->mem.disp.value, sizeof(uint64_t)}}}};
+                              memory->mem.disp.value, address_size}}}};
     encode(emitter, &request, instruction->pc);
 }
 

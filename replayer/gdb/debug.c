@@ -20,7 +20,10 @@ static Travel *open_replay(const DebugOptions *options)
 {
     const Focus *focus = &options->focus;
     Travel *travel = travel_open(options->path, focus, options->checkpoint_memory);
-    travel_seek(travel, focus->is_chosen ? focus->chosen : focus->begin);
+    Moment opening = focus->is_chosen ? focus->chosen : focus->begin;
+    if (opening.effort > 2 * SECOND)
+        notice("replaying up to event %lu", opening.event);
+    travel_seek(travel, opening);
     uint64_t event = replay_now(&travel->replay).event;
     int signal = travel_signal(travel).si_signo;
     const char *name = sigabbrev_np(signal);

@@ -118,6 +118,8 @@ void resume(Session *session, Fields *fields)
             motion = (Motion){.thread = thread, .steps = steps};
         motion.is_alone = !actions++ && thread;
     } while (fields->left && !fields->is_malformed);
+    if (!motion.steps && !motion.is_alone)
+        motion.thread = 0;
     move(session, fields, motion, false);
 }
 

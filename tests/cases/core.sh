@@ -31,7 +31,8 @@ END
 
 # gdb's own description of a core gives some registers other types, but the same bits.
 comparable() {
-    sed -E 's/^([a-z0-9_]+) +(0x[0-9a-f]+).*/\1 \2/; s/^([a-z0-9_]+) .*(v[0-9]_int64 = [^}]*).*/\1 \2/' "$1" | sort
+    sed -E 's/^([a-z0-9_]+) +(0x[0-9a-f]+).*/\1 \2/
+        s/^([a-z0-9_]+) .*(v[0-9]_int64 = [^}]*).*/\1 \2/' "$1" | sort
 }
 
 test_is_of_the_failure_by_default() {

@@ -22,7 +22,8 @@ reverse-continue
 printf "> at the start %d\n", total
 continue
 END
-    expect_said 'third 3 3' 'second 2 1' 'returned 3' 'in main 1, before the call 1' 'at the start 0'
+    expect_said 'third 3 3' 'second 2 1' 'returned 3' 'in main 1, before the call 1' \
+        'at the start 0'
     expect_match last.out '^No more reverse-execution history'
     expect_match last.out '^passed: '
 }
@@ -48,7 +49,8 @@ watch total
 reverse-continue
 printf "> back to %d in add %d\n", total, $_caller_is("add", 0)
 END
-    expect_said 'written by thread 2: 42' 'read after 10' 'kernel abc' 'before 0' 'back to 6 in add 1'
+    expect_said 'written by thread 2: 42' 'read after 10' 'kernel abc' 'before 0' \
+        'back to 6 in add 1'
 }
 
 # Going back must not visit three million hits to find the last.
@@ -86,9 +88,12 @@ printf "> thread %d returned %d\n", $_thread, $pc == $asleep
 stepi
 printf "> thread %d woke %d, at stage %d\n", $_thread, $pc > $asleep, stage
 set scheduler-locking on
+reverse-continue
+printf "> thread %d was born before any work: %d\n", $_thread, by_worker
 continue
 END
-    expect_said 'thread 2 went back 1' 'thread 2 returned 1' 'thread 2 woke 1, at stage 3'
+    expect_said 'thread 2 went back 1' 'thread 2 returned 1' 'thread 2 woke 1, at stage 3' \
+        'thread 2 was born before any work: 0'
     grep -Fq "\"w<&\"'#\$}*>\"" last.out || fail "the thread's name is not shown as it is"
     expect_match last.out 'No unwaited-for children left'
 }
@@ -293,7 +298,8 @@ test_malformed_packets() {
     expect_reply "$(framed Hg1)" 'no such thread'
     expect_reply "$(framed 'vCont;s:1')" 'no such thread'
     expect_reply "$(framed vFile:pread:2,10,0)" '^\+\$F-1,9$'
-    expect_reply "$(framed "vFile:open:$(printf %s "$TRACE" | od -An -vtx1 | tr -d ' \n'),0,0")" 'F-1,2$'
+    packet=vFile:open:$(printf %s "$TRACE" | od -An -vtx1 | tr -d ' \n'),0,0
+    expect_reply "$(framed "$packet")" '^\+\$F-1,2$'
     expect_reply "$(framed QStartNoAckMode)" '^\+\$OK$'
     expect_reply '$g#00' '^\$E\..*wrong checksum'
     expect_reply "$(framed c)"$'\003' '^\$T02thread'

@@ -10,7 +10,7 @@ test_by_the_program() {
     expect_lines listed '8 00 01' '8 01 03' '8 03 06' '8 06 0a' '8 0a 0a'
     reprise writes "$TRACE" "$(address_of total)"
     expect_match last.out \
-        '^event [0-9]+: 0x[0-9a-f]+  0x0+6 -> 0x0+a  width 8  by [0-9]+ debuggee at 0x[0-9a-f]+ add\+'
+        '^event [0-9]+: 0x\w+  0x0+6 -> 0x0+a  width 8  by [0-9]+ debuggee at 0x\w+ add\+'
 }
 
 test_by_the_kernel() {
@@ -23,7 +23,8 @@ test_by_the_kernel() {
 
 test_through_other_views() {
     record_debuggee
-    list_writes "$(address_of shared):4" '"\(.kernel // .place | sub("[+ .].*"; "")) \(.old) \(.new)"'
+    list_writes "$(address_of shared):4" \
+        '"\(.kernel // .place | sub("[+ .].*"; "")) \(.old) \(.new)"'
     tail -n 3 listed >latest
     expect_lines latest 'map null 0x00000000' 'in_child 0x00000000 0x0000c41d' \
         'main 0x0000c41d 0x0000c41e'
@@ -53,6 +54,6 @@ test_bad_usage() {
     reprise writes "$TRACE" 0xfffffffffffffffc
     expect_refusal 125 'no program can have memory there'
     reprise writes "$TRACE" 0x1000 --json
-    expect_refusal 125 'never has memory .*at 0x1000'
+    expect_refusal 125 'has no memory at 0x1000'
     expect_empty last.out
 }

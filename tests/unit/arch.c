@@ -1,7 +1,7 @@
 /* What every ISA must do, through arch/arch.h alone. */
 #include "tests/unit/unit.h"
 
-#include "arch/arch.h"
+#include "arch/debug.h"
 
 #include <sys/auxv.h>
 
@@ -86,10 +86,37 @@ TEST(any_bytes_translate_within_bounds)
     }
 }
 
+TEST(any_bytes_take_an_access_check)
+{
+    static Emitter emitter;
+    uint64_t random = 3;
+    Registers registers;
+    for (int round = 0; round < 400000; round++) {
+        uint64_t bytes[4] = {random_next(&random), random_next(&random)};
+        Instruction instruction;
+        arch_decode((const uint8_t *)bytes, sizeof bytes, round % 2 ? ARCH_WINDOW - GIB : 4 * MIB,
+                    &instruction);
+        emitter.origin = WINDOW_CODE;
+        emitter.size = emitter.link_count = 0;
+        arch_emit_access_check(&emitter, &instruction, TOUCH_READ | TOUCH_WRITE);
+        bool is_checked = emitter.size > 0;
+        arch_emit_instruction(&emitter, &instruction, true);
+        assert_in_range(emitter.size, 0, ARCH_MAX_TRANSLATION);
+
+        arch_registers_at_exec(&registers, instruction.pc, random_next(&random));
+        DataAccess accesses[MAX_DATA_ACCESSES];
+        size_t count = arch_accesses(&instruction, &registers, accesses);
+        for (size_t i = 0; i < count; i++)
+            assert_true(accesses[i].start <= accesses[i].end &&
+                        (is_checked || !accesses[i].touches));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(this_machine_can_replay_its_own_traces),
                                        cmocka_unit_test(a_signal_frame_gives_back_what_it_took),
-                                       cmocka_unit_test(any_bytes_translate_within_bounds)};
+                                       cmocka_unit_test(any_bytes_translate_within_bounds),
+                                       cmocka_unit_test(any_bytes_take_an_access_check)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

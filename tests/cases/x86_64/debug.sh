@@ -26,7 +26,8 @@ END
 test_every_kind_of_store() {
     record -- "$PROGRAMS/stores"
     expect_passed
-    list_writes "$(address_of target):32" 'select(.kernel == null) | "\(.address) \(.size) \(.width)"'
+    list_writes "$(address_of target):32" \
+        'select(.kernel == null) | "\(.address) \(.size) \(.width)"'
     grep '^0x' record.out >announced
     expect_same announced listed
     list_writes "$(address_of local):4" .new
@@ -42,9 +43,10 @@ continue
 printf "> %d %g %g %#x\n", $xmm7.v4_int32[3], (double)$st0, (double)$st1, $ftag
 printf "> %d\n", $_isvoid($ymm9) ? 8 : $ymm9.v8_int32[7]
 printf "> %d %d\n", $_isvoid($zmm3) ? 16 : $zmm3.v16_int32[15], $_isvoid($k2) ? 3 : $k2
-printf "> %d %d\n", $_isvoid($zmm30) ? 2 : $zmm30.v16_int32[1], $_isvoid($zmm30) ? 15 : $zmm30.v16_int32[14]
+printf "> %d\n", $_isvoid($zmm30) ? 2 : $zmm30.v16_int32[1]
+printf "> %d\n", $_isvoid($zmm30) ? 15 : $zmm30.v16_int32[14]
 END
-    expect_said '4 0 1 0x1fff' 8 '16 3' '2 15'
+    expect_said '4 0 1 0x1fff' 8 '16 3' 2 15
 }
 
 # The session of docs/tutorial.md. Which register holds the slot is up to the JDK's compiler, so it
