@@ -7,11 +7,13 @@
 
 #define DELETED " (deleted)"
 
-/* JVMs expect to share these: performance counters, the attach API's files, and class caches. */
+/* Files that a JVM keeps for itself, and expects others to share or to leave alone: performance
+ * counters, the attach API's, those behind OpenJ9's code caches, and class caches. */
 static bool is_jvms_own(const char *path)
 {
     return strstr(path, "/tmp/hsperfdata_") || strstr(path, "/tmp/.com_ibm_tools_attach") ||
-           strstr(path, "/javasharedresources") || path_is_class_cache(path);
+           strstr(path, "/omrvmem_") || strstr(path, "/javasharedresources") ||
+           path_is_class_cache(path);
 }
 
 static char *path_of_descriptor(const Group *group, int fd)
