@@ -103,6 +103,8 @@ void platform_find_interpreter(Symbols *symbols, const Process *process)
 {
     const Space *space = process->space;
     Facts *facts = space->window->facts;
+    if (!platform_is_jvm(space))
+        return;
     VECTOR_EACH (region, space->regions) {
         if (!(region->protection & PROT_EXEC) ||
             (region->file && !strstr(basename(region->file->name), "libj9vm")))

@@ -186,6 +186,8 @@ static bool give_standing_probes(Probed *probed)
 static Probed *attach(Prober *prober, Process *process)
 {
     Probed *probed = probed_process(prober, process->id);
+    if (!process->space->window->facts->interpreter_size && (!probed || prober->has_begun))
+        platform_find_interpreter(prober->symbols, process);
     if (probed)
         return probed;
     probed = allocate_zeroed(sizeof *probed);
@@ -194,7 +196,6 @@ static Probed *attach(Prober *prober, Process *process)
                        .space = process->space,
                        .bare_extent = cache_extent(process->space->cache)};
     VECTOR_PUSH(prober->probed, probed);
-    platform_find_interpreter(prober->symbols, process);
     cache_choose_probes(probed->space->cache, (ProbeChooser){wants_probe, probed});
     return probed;
 }

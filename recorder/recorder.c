@@ -31,6 +31,8 @@ struct Recorder {
     bool has_branched;
     int32_t branch_process;
     uint64_t work_at_branch;
+    uint64_t outward_calls;
+    uint64_t last_sound_call;
 };
 
 static void add_candidate(Recorder *recorder, Candidate candidate)
@@ -121,14 +123,33 @@ static Thread *thread_to_run(Recorder *recorder)
     return thread;
 }
 
+static void change_course(Recorder *recorder, Course course)
+{
+    kernel_reseed(recorder->kernel, course.seed, course.policy->name);
+    scheduler_restart(&recorder->scheduler, course.policy, course.seed);
+    recorder->turn.ticks = 0;
+    if (course.policy->site_bits)
+        prober_begin(recorder->prober,
+                     engine_process(recorder->engine, (uint64_t)recorder->branch_process),
+                     course.seed, course.policy->site_bits, course.survey);
+}
+
+static bool can_fork(Recorder *recorder)
+{
+    return !recorder->snapshot && kernel_can_branch(recorder->kernel);
+}
+
 static void reach_branch(Recorder *recorder, int32_t thread)
 {
     const RecordOptions *options = recorder->options;
     const Thread *last = engine_thread(recorder->engine, (uint64_t)thread);
     recorder->has_branched = true;
     recorder->branch_process = last ? last->process->id : 0;
-    recorder->work_at_branch = hang_work_done(recorder->watch);
-    options->search.at_branch(options->context, recorder);
+    if (!recorder->snapshot)
+        recorder->work_at_branch = hang_work_done(recorder->watch);
+    if (can_fork(recorder))
+        options->search.at_fork(options->context, recorder);
+    change_course(recorder, options->search.choose_course(options->context));
 }
 
 static Thread *take_from_scheduler(Recorder *recorder, int32_t id)
@@ -196,6 +217,18 @@ static Readiness readiness_after(Recorder *recorder, const Thread *thread, const
                                                                     : READY_PREEMPTED;
 }
 
+/* If the branch comes too late for a snapshot, the one before such a call is the next best. */
+static void before_outward_call(Recorder *recorder)
+{
+    enum { MOST_CALLS_TRIED = 1000 };
+    const RecordOptions *options = recorder->options;
+    if (++recorder->outward_calls > MOST_CALLS_TRIED || !can_fork(recorder))
+        return;
+    recorder->last_sound_call = recorder->outward_calls;
+    if (recorder->outward_calls == options->search.fork_before)
+        options->search.at_fork(options->context, recorder);
+}
+
 static void stopped(EventSource *source, Thread *thread, const Stop *stop)
 {
     Recorder *recorder = (Recorder *)source;
@@ -209,33 +242,21 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
         recorder->returner.visit = prober_after_run(recorder->prober, thread, stop);
     if (recorder->follower.guide)
         follower_note(&recorder->follower, &stop->event);
-    kernel_handle_stop(recorder->kernel, thread, stop);
     uint64_t branch_after = recorder->options->search.branch_after;
+    if (branch_after && !recorder->has_branched && kernel_may_reach_outside(thread, stop))
+        before_outward_call(recorder);
+    kernel_handle_stop(recorder->kernel, thread, stop);
     if (branch_after && !recorder->has_branched && !recorder->follower.guide &&
         recorder->starts.by_program.count >= branch_after)
         reach_branch(recorder, turn->thread);
-}
-
-void recorder_change_course(Recorder *recorder, const Course *course)
-{
-    kernel_reseed(recorder->kernel, course->seed, course->policy->name);
-    scheduler_restart(&recorder->scheduler, course->policy, course->seed);
-    recorder->turn.ticks = 0;
-    if (course->policy->site_bits)
-        prober_begin(recorder->prober,
-                     engine_process(recorder->engine, (uint64_t)recorder->branch_process),
-                     course->seed, course->policy->site_bits, course->survey);
-}
-
-bool recorder_can_fork(Recorder *recorder)
-{
-    return kernel_prepare_snapshot(recorder->kernel);
 }
 
 pid_t recorder_fork(Recorder *recorder)
 {
     bool has_new_probes = prober_prepare(recorder->prober, recorder->engine->processes.items[0]);
     if (!recorder->snapshot) {
+        recorder->work_at_branch = hang_work_done(recorder->watch);
+        kernel_drop_locks(recorder->kernel);
         writer_flush(recorder->trace);
         writer_drain(recorder->trace);
         recorder->snapshot = snapshot_take(recorder->engine);
@@ -329,6 +350,7 @@ RecordResult record_command(const RecordOptions *options)
     RecordResult result = {.exit_status = exit_status_of(recorder.status),
                            .phases = starts_finish(&recorder.starts),
                            .work_at_branch = recorder.work_at_branch,
+                           .last_sound_call = recorder.last_sound_call,
                            .steps_followed = recorder.follower.exact};
     result.hung = recorder.watch && hang_watch_finish(recorder.watch, &result.needed);
     if (result.hung)

@@ -9,15 +9,24 @@
 
 typedef struct Recorder Recorder;
 
+/* How a run goes on from its branch. */
+typedef struct {
+    const Policy *policy;
+    uint64_t seed;
+    Survey survey;
+} Course;
+
 /* What a run that is one of a search's has besides. */
 typedef struct {
     SiteBook *book;
     const Guide *guide; /* to follow at first; may be null */
     uint64_t job;
-    /* Called when the program has made this many starts, or the guide has taken this many steps. It
-     * may begin runs with recorder_fork, and returns only in them; or change this run's course. */
-    void (*at_branch)(void *context, Recorder *recorder);
-    uint64_t branch_after; /* 0 for never */
+    uint64_t branch_after; /* this many starts, or steps of the guide; 0 for never */
+    uint64_t fork_before;  /* an earlier run's `last_sound_call`, or 0 */
+    Course (*choose_course)(void *context);
+    /* Called at the first of those two places from which runs can soundly be forked. It begins them
+     * with recorder_fork, and returns only in them. */
+    void (*at_fork)(void *context, Recorder *recorder);
     void (*claim)(void *context, const char *name);
 } SearchOptions;
 
@@ -40,24 +49,13 @@ typedef struct {
     int exit_status;
     bool hung;
     Phases phases;
-    HangLimits needed;       /* the least under which this run would not have been called hung */
-    uint64_t work_at_branch; /* as `needed` counts it */
-    uint64_t steps_followed; /* of the guide, exactly */
+    HangLimits needed;        /* the least under which this run would not have been called hung */
+    uint64_t work_at_branch;  /* or at the fork before it, as `needed` counts */
+    uint64_t steps_followed;  /* of the guide, exactly */
+    uint64_t last_sound_call; /* before the branch and before which it could have been forked */
 } RecordResult;
 
 RecordResult record_command(const RecordOptions *options);
-
-/* How a run goes on from its branch. */
-typedef struct {
-    const Policy *policy;
-    uint64_t seed;
-    Survey survey;
-} Course;
-
-void recorder_change_course(Recorder *recorder, const Course *course);
-
-/* Whether runs can start from a snapshot of this one, as it is now. */
-bool recorder_can_fork(Recorder *recorder);
 
 /* Like fork: returns 0 in the new run. Wait for it, then rewind; false if there can be no more. */
 pid_t recorder_fork(Recorder *recorder);

@@ -1,5 +1,5 @@
 /* All of a job's runs begin alike, under one seed, and take their own courses from a branch point.
- * Where that is sound, the job stops a run there and forks the rest from it.
+ * The job stops a run there, or as near before as is sound, and forks the rest from it.
  *
  * Each run is a process of its own, so that one that breaks down takes nothing with it. */
 #include "search/job.h"
@@ -149,15 +149,17 @@ static void prepare_run(const Runner *runner, off_t output_size)
     must(mkdir(runner->scratch, 0700), "create a scratch directory");
 }
 
-static Course next_course(const Runner *runner)
+static Course next_course(void *context)
 {
+    const Runner *runner = context;
     return plan_course(&runner->ledger->plan, &runner->ledger->book, current_seed(runner),
                        runner->job->options->policy);
 }
 
 /* Returns only in the runs. */
-static void make_runs_from_snapshot(const Runner *runner, Recorder *recorder)
+static void make_runs_from_snapshot(void *context, Recorder *recorder)
 {
+    const Runner *runner = context;
     off_t output_size = lseek(STDOUT_FILENO, 0, SEEK_END);
     for (bool stays = true; stays; stays = stays && recorder_rewind(recorder)) {
         prepare_run(runner, output_size);
@@ -168,15 +170,6 @@ static void make_runs_from_snapshot(const Runner *runner, Recorder *recorder)
     }
     runner->ledger->run_reported = true;
     _exit(EXIT_SUCCESS);
-}
-
-static void at_branch(void *context, Recorder *recorder)
-{
-    const Runner *runner = context;
-    if (recorder_can_fork(recorder))
-        make_runs_from_snapshot(runner, recorder);
-    Course course = next_course(runner);
-    recorder_change_course(recorder, &course);
 }
 
 static void note_claim(void *context, const char *name)
@@ -218,7 +211,9 @@ static _Noreturn void run_from_scratch(Runner *runner)
         .search = {.book = &ledger->book,
                    .guide = !ledger->number || branch_after ? job->options->guide : NULL,
                    .job = job->index,
-                   .at_branch = at_branch,
+                   .fork_before = ledger->plan.fork_before,
+                   .choose_course = next_course,
+                   .at_fork = make_runs_from_snapshot,
                    .branch_after = branch_after,
                    .claim = note_claim}};
     if (!job->is_scout && !branch_after)

@@ -94,12 +94,14 @@ bool plan_note_work(Plan *plan, const RecordResult *result, bool was_forked)
     plan->runs_until_survey -= smaller(plan->runs_until_survey, was_forked ? 1 : RUNS_PER_START);
     plan->run_work = result->needed.work - result->work_at_branch;
     plan->stage_work += was_forked ? plan->run_work + FORK_WORK : result->needed.work + START_WORK;
+    if (!was_forked)
+        plan->fork_before = result->last_sound_call;
     uint64_t round = smaller(plan->stage / (plan->point_count + 1), 16);
     uint64_t quota = larger(FIRST_STAGE_WORK, 4 * result->work_at_branch) << round;
     if (result->work_at_branch &&
         plan->stage_work < quota * (plan->point_count == 1 ? LONE_POINT_FACTOR : 1))
         return true;
     plan->stage++;
-    plan->stage_work = 0;
+    plan->stage_work = plan->fork_before = 0;
     return false;
 }

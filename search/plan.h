@@ -16,7 +16,8 @@ typedef struct {
     uint64_t points[MAX_BRANCH_POINTS]; /* as `branch_after` counts */
     uint64_t stage; /* goes round the points, and then makes one run with no branch */
     uint64_t stage_work;
-    uint64_t run_work; /* of the latest run, from its branch on */
+    uint64_t fork_before; /* if this stage's point is too late for a snapshot */
+    uint64_t run_work;    /* of the latest run, from its branch on */
     uint64_t surveys;
     uint64_t runs_until_survey;
     uint64_t survey_gap;

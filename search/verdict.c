@@ -136,11 +136,12 @@ static const char *own_frame(const char *line)
                                                                                        : NULL;
 }
 
-/* Such a method fails on behalf of its caller. */
-static bool only_checks(const char *frame)
+/* Such a method fails or waits on behalf of its caller. */
+static bool is_helper(const char *frame)
 {
-    static const char *const verbs[] = {".assert",  ".check",  ".expect", ".fail",
-                                        ".require", ".verify", NULL};
+    static const char *const verbs[] = {".assert",  ".check",  ".expect",  ".fail",
+                                        ".require", ".verify", ".await",   ".wait",
+                                        ".park",    ".lock",   ".acquire", NULL};
     const char *method = memrchr(frame, '.', strcspn(frame, "(\n"));
     return method && starts_with_any(method, verbs);
 }
@@ -158,7 +159,7 @@ static void append_own_frame(Verdict *verdict, const char *line)
         const char *frame = own_frame(line);
         if (frame)
             append(verdict, frame, strcspn(frame, "\r\n"));
-        if (frame && !only_checks(frame))
+        if (frame && !is_helper(frame))
             return;
     }
 }
@@ -173,13 +174,24 @@ char *find_thread_dump(const char *output)
     return dump ? format_text("%.*s", LONGEST_DUMP, dump) : NULL;
 }
 
+static char *describe_java(const Stack *stack, const Place *place)
+{
+    const Place *caller = place + 1;
+    bool has_caller =
+        is_helper(place->name) && caller < stack->items + stack->count && place_is_java(caller);
+    /* A hidden class's name goes on with its address. */
+    return format_text(
+        "%.*s%s%.*s", (int)strcspn(place->name, "/+"), place->name, has_caller ? " from " : "",
+        has_caller ? (int)strcspn(caller->name, "/+") : 0, has_caller ? caller->name : "");
+}
+
 /* A thread that is running could be anywhere, so only its name tells. */
 static char *describe_stuck(const ThreadSummary *thread, bool by_place)
 {
     const Place *place =
         by_place && thread->activity ? stack_telling_place(&thread->activity->stack) : NULL;
-    if (place && place_is_java(place)) /* a hidden class's name holds its address */
-        return format_text("%.*s", (int)strcspn(place->name, "/+"), place->name);
+    if (place && place_is_java(place))
+        return describe_java(&thread->activity->stack, place);
     const char *given = summary_thread_name(thread);
     char *name = without_numbers(given, strlen(given));
     char *text = place ? format_text("%s in %s", name, place->name[0] ? place->name : place->module)

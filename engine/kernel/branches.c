@@ -145,15 +145,31 @@ long pass_making_ipc(Call *call)
     return result;
 }
 
-static void drop_locks(Tracee *tracee, const Descriptors *open)
+bool kernel_may_reach_outside(const Thread *thread, const Stop *stop)
 {
-    const struct flock everything = {.l_type = F_UNLCK};
-    Scratch lock = window_scratch(tracee->window, &everything, sizeof everything);
-    VECTOR_EACH (fd, *open)
-        tracee_call(tracee, CALL(SYS_fcntl, *fd, F_SETLK, lock.remote));
+    static const char *const names[] = {
+        "socket", "pipe",  "epoll_create", "eventfd", "fork",   "vfork",  "clone",
+        "mkdir",  "creat", "memfd_create", "shmget",  "semget", "msgget", NULL};
+    const Registers *registers = &thread->registers;
+    long number = arch_syscall_number(registers);
+    const Syscall *entry = stop->event.kind == RECORD_SYSCALL ? syscall_entry(number) : NULL;
+    if (entry && number == SYS_openat)
+        return (arch_syscall_argument(registers, 2) & O_ACCMODE) != O_RDONLY;
+    return entry && starts_with_any(entry->name, names);
 }
 
-bool kernel_prepare_snapshot(Kernel *kernel)
+void kernel_drop_locks(Kernel *kernel)
+{
+    Tracee *tracee = &kernel->groups.items[0]->process->tracee;
+    const struct flock everything = {.l_type = F_UNLCK};
+    Scratch lock = window_scratch(tracee->window, &everything, sizeof everything);
+    Descriptors open = tracee_descriptors(tracee);
+    VECTOR_EACH (fd, open)
+        tracee_call(tracee, CALL(SYS_fcntl, *fd, F_SETLK, lock.remote));
+    VECTOR_FREE(open);
+}
+
+bool kernel_can_branch(Kernel *kernel)
 {
     Group *group = kernel->groups.items[0];
     bool can = kernel->virtual_clock && kernel->groups.count == 1 && !kernel->has_made_something &&
@@ -175,8 +191,6 @@ bool kernel_prepare_snapshot(Kernel *kernel)
                (entry.kind < FD_PIPE &&
                 (only_reads || entry.kind != FD_FILE || !names_what_matters(group, *fd)));
     }
-    if (can)
-        drop_locks(&group->process->tracee, &open);
     VECTOR_FREE(open);
     return can;
 }

@@ -64,9 +64,14 @@ void kernel_hasten_sample(Kernel *kernel, const Thread *thread);
 bool kernel_has_alarm(const Kernel *kernel);
 
 /* Whether runs can start from copies of the program as it is: it is one process, and has made
- * nothing outside itself that one run could change for the next. If so, it gives up its locks on
- * files that JVMs share, which it would otherwise hold for ever. */
-bool kernel_prepare_snapshot(Kernel *kernel);
+ * nothing outside itself that one run could change for the next. */
+bool kernel_can_branch(Kernel *kernel);
+
+/* Whether a thread has stopped at a call after which that may no longer be so. */
+bool kernel_may_reach_outside(const Thread *thread, const Stop *stop);
+
+/* A snapshot would hold its locks on the files that JVMs share for ever. */
+void kernel_drop_locks(Kernel *kernel);
 
 /* In such a run, once the engine has its copy. */
 void kernel_branch(Kernel *kernel);
