@@ -262,16 +262,17 @@ static Hit search(Leg leg)
     }
 }
 
-/* Goes about `reach` back from `from`, to a checkpoint if one is near enough. Returns true if that
- * is as far as the focus goes. */
-static bool rewind_by(Travel *travel, Moment from, uint64_t reach)
+/* Goes about `reach` back from `from`, to a checkpoint if one is near enough. Most hits are close,
+ * so the first search takes the very nearest. Returns true if that is as far as the focus goes. */
+static bool rewind_by(Travel *travel, Moment from, uint64_t reach, bool is_first)
 {
     Moment begin = travel->focus.begin;
     if (from.effort <= begin.effort + reach) {
         travel_seek(travel, begin);
         return true;
     }
-    history_approach(&travel->history, &travel->replay, from, from.effort - reach / 2);
+    history_approach(&travel->history, &travel->replay, from,
+                     from.effort - (is_first ? STEP_REACH : reach) / 2);
     uint64_t effort = replay_now(&travel->replay).effort;
     if (effort <= begin.effort || from.effort - effort > 3 * reach)
         seek_within(travel, from, from.effort - reach,
@@ -290,7 +291,7 @@ Hit travel_back(Travel *travel, Motion motion)
                .motion = motion,
                .steps_from = stepped && stepped->ticks ? stepped->ticks - 1 : 0};
     for (uint64_t reach = stepped ? STEP_REACH : CONTINUE_REACH;;) {
-        bool is_last = rewind_by(travel, leg.until, reach);
+        bool is_last = rewind_by(travel, leg.until, reach, leg.until.effort == origin.effort);
         Moment from = replay_now(&travel->replay);
         leg.gap = larger(SHORTEST_GAP, reach / 8);
         Hit hit = search(leg);
