@@ -101,6 +101,7 @@ static bool note_wake(HangWatch *watch, const Thread *thread, const Record *reco
     entry->woken_by = record->wake.by ? record->wake.by : entry->woken_by;
     entry->timeouts += record->wake.timed_out;
     if (thread->role == ROLE_NONE) {
+        watch->spinning = 0;
         watch->wakeups += record->wake.timed_out;
         watch->used.wakeups = larger(watch->used.wakeups, watch->wakeups);
         watch->used.repeats = larger(watch->used.repeats, entry->timeouts);

@@ -12,9 +12,9 @@ enum {
     PATIENT_HOLD_TURNS = 2048
 };
 
-#define LONGEST_STARVATION (100 * MILLISECOND)
-/* Or the program would stay in the interpreter, and seem to take far more work than it does. */
-#define LONGEST_COMPILER_STARVATION (2 * MILLISECOND)
+#define LONGEST_STARVATION (64 * MILLISECOND)
+/* A compiler never waits much longer than this, or the program would stay in the interpreter. */
+#define SHORT_STARVATION MILLISECOND
 
 unsigned temper_of(const Scheduler *scheduler, unsigned trait)
 {
@@ -71,14 +71,19 @@ uint64_t rank_of(const Scheduler *scheduler, int32_t thread)
     return random_mix(scheduler->ranking, (uint64_t)thread) / 2 + RECENT_DEMOTIONS + 1;
 }
 
-size_t most_urgent(const Scheduler *scheduler)
+size_t most_urgent(Scheduler *scheduler)
 {
     const Candidate *ready = scheduler->ready.items;
+    /* Whoever keeps the others out may be spinning for them, and will then do so again. */
+    uint64_t patience =
+        larger(LONGEST_STARVATION >> smaller(scheduler->rescues, 16), SHORT_STARVATION);
     size_t best = 0;
     for (size_t i = 0; i < scheduler->ready.count; i++) {
         if (scheduler->busy_time - ready[i].since >
-            (ready[i].is_compiler ? LONGEST_COMPILER_STARVATION : LONGEST_STARVATION))
+            (ready[i].is_compiler ? 2 * SHORT_STARVATION : patience)) {
+            scheduler->rescues += !ready[i].is_compiler;
             return i;
+        }
         if ((ready[i].is_compiler ? 0 : ready[i].priority) >
             (ready[best].is_compiler ? 0 : ready[best].priority))
             best = i;

@@ -41,6 +41,6 @@ void draw_turn(Scheduler *scheduler, Turn *turn);
 uint64_t rank_of(const Scheduler *scheduler, int32_t thread);
 
 /* The first with the highest priority, unless one has been passed over for too long. */
-size_t most_urgent(const Scheduler *scheduler);
+size_t most_urgent(Scheduler *scheduler);
 
 #endif

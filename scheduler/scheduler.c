@@ -29,6 +29,7 @@ void scheduler_restart(Scheduler *scheduler, const Policy *policy, uint64_t seed
     scheduler->temper = random_next(&scheduler->random);
     scheduler->ranking = random_next(&scheduler->random);
     scheduler->credit = FULL_CREDIT;
+    scheduler->rescues = 0;
     scheduler->is_paused = false;
     scheduler->waiting_until = 0;
     VECTOR_EACH (hold, scheduler->holds)
@@ -48,6 +49,10 @@ static void keep_time(Scheduler *scheduler, uint64_t now)
     uint64_t passed = now - smaller(now, scheduler->now);
     bool delays = scheduler->holds.count || scheduler->is_paused;
     scheduler->now = now;
+    /* A long run earns its patience back. */
+    uint64_t seconds = (scheduler->busy_time + (scheduler->is_idle ? 0 : passed)) / SECOND -
+                       scheduler->busy_time / SECOND;
+    scheduler->rescues = seconds ? 0 : scheduler->rescues;
     scheduler->busy_time += scheduler->is_idle ? 0 : passed;
     scheduler->credit = delays ? scheduler->credit - smaller(scheduler->credit, passed * 3 / 4)
                                : smaller(FULL_CREDIT, scheduler->credit + passed / 4);

@@ -78,6 +78,7 @@ struct Scheduler {
     bool is_paused;                    /* nobody runs until the next timeout */
     uint64_t waiting_until;            /* that timeout, for a pause or the holds */
     uint64_t credit;                   /* the delay that can still be afforded */
+    uint64_t rescues;                  /* of threads that had starved */
     uint64_t ranking;                  /* picks each thread's priority */
     int32_t demoted[RECENT_DEMOTIONS]; /* below all others, the latest first and lowest */
     uint64_t starving_for;             /* this many more admissions */

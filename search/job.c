@@ -1,4 +1,4 @@
-/* All of a job's runs begin alike, under one seed, and take their own courses from a branch point.
+/* A job's runs begin alike, under one seed, and take their own courses from a branch point.
  * The job stops a run there, or as near before as is sound, and forks the rest from it.
  *
  * Each run is a process of its own, so that one that breaks down takes nothing with it. */
@@ -50,14 +50,10 @@ char *job_trace_path(const char *workspace)
     return format_text("%s/run.trace", workspace);
 }
 
-static uint64_t seed_of_run(const HuntOptions *options, uint64_t number)
-{
-    return options->seed + number * options->shards + options->shard;
-}
-
 static uint64_t current_seed(const Runner *runner)
 {
-    return seed_of_run(runner->job->options, runner->ledger->number);
+    const HuntOptions *options = runner->job->options;
+    return options->seed + runner->ledger->number * options->shards + options->shard;
 }
 
 char *job_read_output(int fd)
@@ -199,10 +195,12 @@ static _Noreturn void run_from_scratch(Runner *runner)
     const Job *job = runner->job;
     Ledger *ledger = runner->ledger;
     uint64_t branch_after = job->is_scout ? 0 : plan_branch_point(&ledger->plan);
+    if (branch_after && ledger->plan.opening_seed == NEVER)
+        ledger->plan.opening_seed = current_seed(runner);
     RecordOptions options = {
         .command = runner->command.items,
         .policy = &policy_fair,
-        .seed = branch_after ? seed_of_run(job->options, job->first_run) : current_seed(runner),
+        .seed = branch_after ? ledger->plan.opening_seed : current_seed(runner),
         .cpus = job->options->cpus,
         .virtual_clock = true,
         .hang_limits = &ledger->plan.limits,

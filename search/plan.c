@@ -15,14 +15,15 @@ enum {
 };
 
 /* docs/performance.md has the measurements behind these shares. */
-static const Policy *const portfolio[] = {&policy_hold, &policy_hold,  &policy_hold,  &policy_hold,
-                                          &policy_pos,  &policy_pos,   &policy_pos,   &policy_pct,
-                                          &policy_pct,  &policy_chaos, &policy_random};
+static const Policy *const portfolio[] = {
+    &policy_hold, &policy_hold, &policy_hold, &policy_hold, &policy_hold,  &policy_hold,
+    &policy_pos,  &policy_pos,  &policy_pos,  &policy_pct,  &policy_chaos, &policy_random};
 
 Plan plan_create(void)
 {
     /* Until a run has passed, we know little of what is normal. */
-    return (Plan){.limits = {.time = 3600 * SECOND,
+    return (Plan){.opening_seed = NEVER,
+                  .limits = {.time = 3600 * SECOND,
                              .wakeups = 200000,
                              .repeats = 32,
                              .work = NEVER,
@@ -101,7 +102,10 @@ bool plan_note_work(Plan *plan, const RecordResult *result, bool was_forked)
     if (result->work_at_branch &&
         plan->stage_work < quota * (plan->point_count == 1 ? LONE_POINT_FACTOR : 1))
         return true;
-    plan->stage++;
+    if (++plan->stage % (plan->point_count + 1) == 0) {
+        plan->opening_seed = NEVER;
+        plan->runs_until_survey = 0; /* some code may now be at other addresses */
+    }
     plan->stage_work = plan->fork_before = 0;
     return false;
 }

@@ -14,7 +14,8 @@ typedef struct {
     HangLimits limits;
     uint64_t point_count;
     uint64_t points[MAX_BRANCH_POINTS]; /* as `branch_after` counts */
-    uint64_t stage; /* goes round the points, and then makes one run with no branch */
+    uint64_t stage;        /* goes round the points, and then makes one run with no branch */
+    uint64_t opening_seed; /* until the branch; another in each round */
     uint64_t stage_work;
     uint64_t fork_before; /* if this stage's point is too late for a snapshot */
     uint64_t run_work;    /* of the latest run, from its branch on */

@@ -24,7 +24,9 @@ void kernel_choose_origin(TraceHeader *header)
     header->realtime = header->virtual_clock
                            ? VIRTUAL_EPOCH
                            : (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-    header->monotonic = header->virtual_clock ? VIRTUAL_UPTIME : wall_now();
+    /* Programs seed generators and name files from this clock, so it must differ by seed too. */
+    header->monotonic =
+        header->virtual_clock ? VIRTUAL_UPTIME + random_below(&random, SECOND) : wall_now();
 }
 
 static void adjust(Kernel *kernel, int32_t thread, uint64_t advance, uint64_t rate)

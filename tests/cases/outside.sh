@@ -36,3 +36,13 @@ test_running_child_is_killed() {
     expect_lines record.out started 'status 137'
     replay_and_compare
 }
+
+test_time_is_not_skipped_for_an_outside_lock() {
+    exec 9>lock
+    flock 9
+    start_recording --clock virtual -- "$PROGRAMS/awaits_lock" lock 9>&-
+    wait_for_output '^waiting'
+    flock -u 9
+    finish_recording
+    expect_passed
+}
