@@ -127,7 +127,8 @@ enum {
     SITE_CALLS = 2,        /* a library, where that happened */
     SITE_HANDS_ON = 4,     /* its data only passed from one thread to another */
     SITE_CAUSES_CHORE = 8, /* it has the JVM link or count something */
-    SITE_FETCHES = 16      /* it shares nothing, but reads bytecodes' operands */
+    SITE_MEETS_JVM = 16,   /* it shares with the JVM's own threads, such as a collector's */
+    SITE_FETCHES = 32      /* it shares nothing, but reads bytecodes' operands */
 };
 
 enum {

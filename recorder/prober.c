@@ -104,7 +104,8 @@ static KnownSite site_at(const Space *space, CodePlace place)
 static bool has_standing_probe(const KnownSite *site)
 {
     return site->findings & SITE_FETCHES ||
-           (site->tier == TIER_OWN && site->heat <= HOTTEST_STANDING_PROBE);
+           (site->tier == TIER_OWN && site->findings != SITE_MEETS_JVM &&
+            site->heat <= HOTTEST_STANDING_PROBE);
 }
 
 static void want(Probed *probed, uint64_t name)
@@ -214,7 +215,7 @@ static void arm_sites(Probed *probed)
         if (!sites_is_armed(&prober->arming, site))
             continue;
         site->fruitless += site->fruitless < UINT16_MAX;
-        if (!has_standing_probe(site))
+        if (!has_standing_probe(site) || !is_wanted(probed, site->name))
             give_probe(probed, site);
         if (is_in_place(probed, site))
             arm(probed, site, site->pc);
@@ -354,8 +355,7 @@ static Tier tier_of(const Probed *probed, CodePlace place)
         is_generated(probed->space, place.pc)
             ? platform_generated(prober->symbols, process, place.pc)
             : platform_holds(probed->space, place.bytecode ? place.bytecode : place.pc);
-    /* With a collector among the sharers, every access to the heap would be the program's site. */
-    return is_platform || prober->survey.roles != 1 << ROLE_NONE ? TIER_PLATFORM : TIER_OWN;
+    return is_platform ? TIER_PLATFORM : TIER_OWN;
 }
 
 static void take_findings(Probed *probed)
@@ -368,11 +368,14 @@ static void take_findings(Probed *probed)
         CodePlace place = {found.pc, found.bytecode};
         KnownSite site = site_at(probed->space, place);
         site.variable = found.variable;
-        site.findings = found.findings;
+        site.findings = probed->surveys ? found.findings : 0;
         site.heat = (uint8_t)(31 - __builtin_clz(found.visits | 1));
-        site.tier = (uint8_t)(found.findings ? tier_of(probed, place) : TIER_PLATFORM);
+        site.tier = (uint8_t)(site.findings ? tier_of(probed, place) : TIER_PLATFORM);
+        /* With a collector among the sharers, any access to the heap can seem contended. */
+        if (site.tier == TIER_OWN && prober->survey.roles != 1 << ROLE_NONE)
+            site.findings = SITE_MEETS_JVM;
         const KnownSite *known = sites_note(prober->book, &site);
-        if (known && found.findings && sites_is_armed(&prober->arming, known))
+        if (known && site.findings && sites_is_armed(&prober->arming, known))
             arm(probed, known, found.pc);
     }
     probing->finding_count = 0;

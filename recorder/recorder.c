@@ -213,7 +213,9 @@ static Readiness readiness_after(Recorder *recorder, const Thread *thread, const
     if (stop->event.kind != RECORD_PREEMPT)
         return READY_AFTER_CALL;
     bool gave_way = thread->ticks < recorder->goal_ticks;
-    return spins_repeat(&recorder->spins, &stop->event) || gave_way ? READY_SPINNING
+    if (spins_repeat(&recorder->spins, &stop->event) || gave_way)
+        return READY_SPINNING;
+    return recorder->turn.is_cut_short && thread->role == ROLE_NONE ? READY_AT_SITE
                                                                     : READY_PREEMPTED;
 }
 

@@ -56,9 +56,9 @@ void perhaps_pause(Scheduler *scheduler)
 void draw_turn(Scheduler *scheduler, Turn *turn)
 {
     uint64_t *random = &scheduler->random;
-    turn->ticks = may_happen(scheduler, TRAIT_SHORT_TURNS)
-                      ? random_magnitude(random, SHORT_TURN_BITS)
-                      : LONG_TURN_TICKS / 2 + random_below(random, LONG_TURN_TICKS);
+    turn->is_cut_short = may_happen(scheduler, TRAIT_SHORT_TURNS);
+    turn->ticks = turn->is_cut_short ? random_magnitude(random, SHORT_TURN_BITS)
+                                     : LONG_TURN_TICKS / 2 + random_below(random, LONG_TURN_TICKS);
     turn->instructions = random_below(random, MAX_INSTRUCTIONS);
     turn->hints = HINTS_PER_TURN;
     turn->calls =

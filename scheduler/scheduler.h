@@ -14,6 +14,7 @@ typedef struct {
     uint64_t instructions; /* to run after the last tick, so that a turn can end anywhere */
     uint32_t hints;        /* how many spin hints end the turn early */
     uint32_t calls;        /* how many system calls do; 0 for no limit */
+    bool is_cut_short;     /* so its end counts as a site */
     bool ends_at_wake;     /* so does making another thread ready */
     bool ends_in_sample;   /* a profiling timer is brought forward to its end */
 } Turn;

@@ -20,8 +20,10 @@ KnownSite *sites_find(SiteBook *book, uint64_t key)
 const KnownSite *sites_note(SiteBook *book, const KnownSite *found)
 {
     uint16_t *place = place_of(book, sites_key(found));
-    /* The platform must leave room for the program. */
-    uint32_t room = found->tier == TIER_OWN ? MAX_SITES : MAX_SITES * 3 / 4;
+    /* The platform and the collector must leave room for the program. */
+    uint32_t room = found->tier == TIER_OWN && found->findings != SITE_MEETS_JVM
+                        ? MAX_SITES
+                        : MAX_SITES * 3 / 4;
     if (!*place && (!found->findings || book->count >= room))
         return NULL;
     if (!*place) {
@@ -31,10 +33,7 @@ const KnownSite *sites_note(SiteBook *book, const KnownSite *found)
     KnownSite *site = &book->sites[*place - 1];
     site->pc = found->pc;
     site->heat = (uint8_t)larger(site->heat, found->heat);
-    if (found->findings && (found->tier == TIER_OWN || site->tier != TIER_OWN))
-        site->findings |= found->findings;
-    if (found->findings && found->tier == TIER_OWN)
-        site->tier = TIER_OWN;
+    site->findings |= found->findings;
     return site;
 }
 
@@ -74,8 +73,8 @@ void sites_note_access(SiteBook *book, int32_t thread, const Visit *visit)
 /* Highest where shared data is changed, by a site that runs seldom and has led to new orders. */
 static uint64_t weight_of(const KnownSite *site, uint8_t counted)
 {
-    static const uint64_t by_finding[] = {FULL_WEIGHT, FULL_WEIGHT / 2, FULL_WEIGHT / 4,
-                                          FULL_WEIGHT / 16, 0};
+    static const uint64_t by_finding[] = {FULL_WEIGHT,      FULL_WEIGHT / 2,  FULL_WEIGHT / 4,
+                                          FULL_WEIGHT / 16, FULL_WEIGHT / 16, 0};
     uint8_t findings = site->tier == TIER_OWN ? site->findings & counted : site->findings;
     uint64_t weight = by_finding[__builtin_ctz(findings | SITE_FETCHES)];
     uint64_t staleness = smaller(site->fruitless / PATIENCE, 3);
@@ -85,8 +84,12 @@ static uint64_t weight_of(const KnownSite *site, uint8_t counted)
 Arming sites_draw_arming(const SiteBook *book, uint64_t seed, uint64_t site_bits)
 {
     /* Whichever kind of site a bug needs, some runs are not distracted by the others. */
-    static const uint8_t flavours[] = {UINT8_MAX, UINT8_MAX, SITE_CONTENDS,
-                                       SITE_CONTENDS | SITE_HANDS_ON, SITE_CONTENDS | SITE_CALLS};
+    static const uint8_t flavours[] = {UINT8_MAX,
+                                       UINT8_MAX,
+                                       SITE_CONTENDS,
+                                       SITE_CONTENDS | SITE_HANDS_ON,
+                                       SITE_CONTENDS | SITE_CALLS,
+                                       SITE_MEETS_JVM};
     uint8_t findings = flavours[random_below(&seed, COUNT_OF(flavours))];
     uint64_t totals[TIERS] = {0};
     for (const KnownSite *site = book->sites; site < book->sites + book->count; site++)
@@ -100,7 +103,7 @@ Arming sites_draw_arming(const SiteBook *book, uint64_t seed, uint64_t site_bits
     platform =
         (platform << 32) /
         larger(totals[TIER_PLATFORM] + totals[TIER_BARE_START] / BARE_START_DISCOUNT, FULL_WEIGHT);
-    own = focus == 7 ? 0 : (own << 32) / larger(totals[TIER_OWN], FULL_WEIGHT);
+    own = focus == 7 ? 0 : (own << 32) / larger(totals[TIER_OWN], FULL_WEIGHT / 16);
     bool by_variable = random_below(&seed, 2);
     return (Arming){seed, findings, by_variable, {own, platform, platform / BARE_START_DISCOUNT}};
 }
