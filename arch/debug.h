@@ -15,8 +15,7 @@ void arch_emit_pause(Emitter *emitter, uint64_t pc);
 enum { TOUCH_READ = 1, TOUCH_WRITE = 2 };
 
 /* Tables of the ISA's own design, which the program cannot write. All zeros let everything by. */
-#define ACCESS_FILTER_SIZE 0x100000
-#define WINDOW_ACCESS_FILTER (WINDOW_ALIAS_TAGS - ACCESS_FILTER_SIZE)
+#define ACCESS_FILTER_SIZE (WINDOW_ALIAS_TAGS - WINDOW_ACCESS_FILTER)
 
 void arch_filter_accesses(uint8_t *filter, uint64_t start, uint64_t end);
 

@@ -35,9 +35,7 @@ static int run_debug(int count, char **arguments)
         ours++;
     char **for_gdb = arguments + ours + (ours < count);
     FocusOptions wanted = {0};
-    DebugOptions options = {.checkpoint_memory = default_checkpoint_memory(),
-                            .print_xml = print_xml,
-                            .print_plain = print_plain};
+    DebugOptions options = {.checkpoint_memory = default_checkpoint_memory()};
     uint64_t port = NO_PORT;
     for (int option; (option = next_option(ours, arguments, ":h", longs)) != -1;) {
         if (option == PORT)

@@ -2,17 +2,13 @@
 #ifndef REPLAYER_GDB_DEBUG_H
 #define REPLAYER_GDB_DEBUG_H
 
+#include "base/text.h"
 #include "replayer/focus.h"
-
-#include <stdio.h>
 
 typedef struct {
     const char *path;
     Focus focus;
     uint64_t checkpoint_memory;
-    /* For the program's own text. */
-    void (*print_xml)(FILE *out, const char *text);
-    void (*print_plain)(FILE *out, const char *text);
 } DebugOptions;
 
 /* Starts gdb with these arguments after our own, and returns its exit status. */

@@ -86,8 +86,7 @@ void write_libraries(const Session *session, FILE *out)
         if (!library.file)
             continue;
         fputs("<library name=\"", out);
-        session->options->print_xml(out,
-                                    library.path[0] == '/' ? library.path : library.file->name);
+        print_xml(out, library.path[0] == '/' ? library.path : library.file->name);
         fprintf(out, "\" lm='%#lx' l_addr='%#lx' l_ld='%#lx' lmid='%#lx'/>", library.address,
                 library.link.l_addr, (uint64_t)library.link.l_ld, linker_state(space));
     }

@@ -22,7 +22,7 @@ static void list_frames(void *context, const Thread *thread, const Activity *act
         return;
     VECTOR_EACH (place, activity->stack) {
         char *text = place_text(place);
-        listing->session->options->print_plain(listing->out, text);
+        print_plain(listing->out, text);
         fputc('\n', listing->out);
         free(text);
     }

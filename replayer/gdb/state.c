@@ -95,7 +95,7 @@ static void write_threads(const Session *session, FILE *out)
         fputs("<thread id='", out);
         print_thread_id(session, out, (uint64_t)(*thread)->id);
         fputs("' name=\"", out);
-        session->options->print_xml(out, (*thread)->name);
+        print_xml(out, (*thread)->name);
         fputs("\"/>", out);
     }
     fputs("</threads>", out);

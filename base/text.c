@@ -1,5 +1,7 @@
 /* Arguments, paths and thread names are any bytes. These keep them text wherever they are shown. */
-#include "cli/print.h"
+#include "base/text.h"
+
+#include "base/vector.h"
 
 #include <ctype.h>
 #include <locale.h>
