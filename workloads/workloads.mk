@@ -3,7 +3,7 @@
 
 JAVAC ?= javac
 
-WORKLOAD_JAVA := $(wildcard workloads/*.java workloads/bugs/*.java workloads/correct/*.java)
+WORKLOAD_JAVA := $(wildcard workloads/*.java workloads/*/*.java)
 WORKLOAD_C := $(wildcard workloads/bugs/*.c workloads/correct/*.c)
 WORKLOAD_BIN := $(BUILD)/workloads/bin
 WORKLOAD_LINK = $(CC) $(CFLAGS) -pthread -o $@ $<
