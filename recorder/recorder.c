@@ -39,7 +39,9 @@ static void add_candidate(Recorder *recorder, Candidate candidate)
 {
     const Thread *thread = engine_thread(recorder->engine, (uint64_t)candidate.thread);
     candidate.is_compiler = thread && thread->role == ROLE_COMPILER;
-    candidate.is_creator = (uint64_t)candidate.thread == recorder->creator;
+    uint64_t last_start = recorder->options->search.last_start;
+    candidate.is_creator = (uint64_t)candidate.thread == recorder->creator &&
+                           (!last_start || recorder->starts.by_program.count < last_start);
     scheduler_add(&recorder->scheduler, candidate, engine_now(recorder->engine));
 }
 

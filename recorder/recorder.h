@@ -23,6 +23,7 @@ typedef struct {
     uint64_t job;
     uint64_t branch_after; /* this many starts, or steps of the guide; 0 for never */
     uint64_t fork_before;  /* an earlier run's `last_sound_call`, or 0 */
+    uint64_t last_start;   /* of an earlier run, or 0 */
     Course (*choose_course)(void *context);
     /* Called at the first of those two places from which runs can soundly be forked. It begins them
      * with recorder_fork, and returns only in them. */

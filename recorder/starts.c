@@ -36,10 +36,11 @@ Phases starts_finish(Starts *starts)
         index++;
     Phases phases = {0};
     uint64_t shortest = 0, latest = 0;
-    for (index = index == count ? 0 : index; index < count && phases.count < MAX_PHASES; index++) {
+    for (index = index == count ? 0 : index; index < count; index++) {
         if (list[index].is_jvms_own)
             continue;
-        if (list[index].ticks - latest >= shortest)
+        phases.last_start = index + 1;
+        if (list[index].ticks - latest >= shortest && phases.count < MAX_PHASES)
             phases.starts[phases.count++] = index + 1;
         latest = list[index].ticks;
         if (!shortest)

@@ -13,6 +13,7 @@ enum { MAX_PHASES = 3 };
 typedef struct {
     uint64_t count;
     uint64_t starts[MAX_PHASES];
+    uint64_t last_start; /* for the program's own work */
 } Phases;
 
 typedef struct {

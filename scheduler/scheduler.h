@@ -32,7 +32,7 @@ typedef struct {
     int32_t thread;
     Readiness readiness;
     bool is_compiler;
-    bool is_creator; /* of the newest thread */
+    bool is_creator; /* of the newest thread, and likely to start more */
     Visit visit;     /* the access that it will make first, if it is at a site */
     uint64_t priority;
     uint64_t since; /* by the scheduler's `busy_time` */

@@ -253,7 +253,8 @@ HuntResult hunt(const HuntOptions *options)
     options->progress(&hunt.result, true);
     close(hunt.interruptions);
     if (hunt.root[0])
-        remove_tree(hunt.root);
+        empty_directory(hunt.root);
+    rmdir(hunt.root);
     free(hunt.root);
     return hunt.result;
 }

@@ -4,6 +4,7 @@
  * Each run is a process of its own, so that one that breaks down takes nothing with it. */
 #include "search/job.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <sys/prctl.h>
@@ -35,12 +36,13 @@ typedef struct {
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
-    (void)status, (void)type, (void)place;
-    remove(path);
+    (void)status, (void)type;
+    if (place->level)
+        remove(path);
     return 0;
 }
 
-void remove_tree(const char *path)
+void empty_directory(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
@@ -109,6 +111,7 @@ static bool keep_scouting(const Runner *runner)
     ledger->plan.point_count = guide ? guide->point_count : phases->count;
     for (size_t i = 0; i < ledger->plan.point_count; i++)
         ledger->plan.points[i] = guide ? guide->points[i] : phases->starts[i];
+    ledger->plan.last_start = phases->last_start;
     scouting->steps_followed += ledger->result.steps_followed;
     scouting->plan = ledger->plan;
     return !ledger->number && scouting->claim_count && runner->job->options->jobs > 1;
@@ -141,8 +144,9 @@ static void prepare_run(const Runner *runner, off_t output_size)
 {
     runner->ledger->run_finished = runner->ledger->run_reported = false;
     must(ftruncate(STDOUT_FILENO, output_size), "empty the program's output");
-    remove_tree(runner->scratch);
-    must(mkdir(runner->scratch, 0700), "create a scratch directory");
+    /* The directory itself stays, because a snapshot may be in it. */
+    empty_directory(runner->scratch);
+    must(mkdir(runner->scratch, 0700) && errno != EEXIST ? -1 : 0, "create a scratch directory");
 }
 
 static Course next_course(void *context)
@@ -210,6 +214,7 @@ static _Noreturn void run_from_scratch(Runner *runner)
                    .guide = !ledger->number || branch_after ? job->options->guide : NULL,
                    .job = job->index,
                    .fork_before = ledger->plan.fork_before,
+                   .last_start = ledger->plan.last_start,
                    .choose_course = next_course,
                    .at_fork = make_runs_from_snapshot,
                    .branch_after = branch_after,

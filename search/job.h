@@ -48,7 +48,6 @@ char *job_trace_path(const char *workspace);
 char *job_read_output(int fd);
 _Noreturn void job_main(const Job *job);
 
-/* Deletes a directory and all that it holds. */
-void remove_tree(const char *path);
+void empty_directory(const char *path);
 
 #endif

@@ -56,9 +56,9 @@ static Survey plan_survey(Plan *plan, const SiteBook *book, uint64_t *random)
     plan->runs_until_survey = plan->survey_gap;
     plan->sites_at_survey = sites;
     Survey survey = {0, 1 << ROLE_NONE};
-    if (plan->surveys && random_below(random, 2))
+    if (plan->surveys > 1 && random_below(random, 2))
         survey.after_ticks = random_below(random, plan->run_work / 2 + 1);
-    if (++plan->surveys % 3 == 0)
+    if (plan->surveys++ % 3 == 1)
         survey.roles = plan->surveys % 4 ? ~(1U << ROLE_COMPILER) : ~0U;
     return survey;
 }

@@ -14,6 +14,7 @@ typedef struct {
     HangLimits limits;
     uint64_t point_count;
     uint64_t points[MAX_BRANCH_POINTS]; /* as `branch_after` counts */
+    uint64_t last_start;
     uint64_t stage;        /* goes round the points, and then makes one run with no branch */
     uint64_t opening_seed; /* until the branch; another in each round */
     uint64_t stage_work;

@@ -103,8 +103,8 @@ long reopen_if_class_cache(Call *call, long fd, int flags)
     return fd;
 }
 
-/* The last path is the one that is made. */
-static char *name_to_be_made(const Call *call)
+/* Of a call that names two, it is the one that is made. */
+static char *last_path(const Call *call)
 {
     char path[PATH_MAX] = "";
     int directory = AT_FDCWD;
@@ -122,13 +122,26 @@ static char *name_to_be_made(const Call *call)
 
 long pass_making(Call *call)
 {
-    char *name = call->kernel->hooks.claim ? name_to_be_made(call) : NULL;
+    char *name = call->kernel->hooks.claim ? last_path(call) : NULL;
     long result = pass(call);
     if (name && result >= 0)
         claim(call->kernel, name);
     else
         free(name);
     return result;
+}
+
+/* A start-up that clears away an earlier run's files has to be part of every run. */
+long pass_removing(Call *call)
+{
+    Kernel *kernel = call->kernel;
+    char *name = kernel->hooks.claim ? last_path(call) : NULL;
+    bool is_old = name && matters_outside(name);
+    VECTOR_EACH (path, kernel->files_made)
+        is_old = is_old && strcmp(*path, name) != 0;
+    kernel->has_made_something |= is_old;
+    free(name);
+    return pass(call);
 }
 
 long pass_making_ipc(Call *call)
@@ -148,8 +161,9 @@ long pass_making_ipc(Call *call)
 bool kernel_may_reach_outside(const Thread *thread, const Stop *stop)
 {
     static const char *const names[] = {
-        "socket", "pipe",  "epoll_create", "eventfd", "fork",   "vfork",  "clone",
-        "mkdir",  "creat", "memfd_create", "shmget",  "semget", "msgget", NULL};
+        "socket",       "pipe",   "epoll_create", "eventfd", "fork", "vfork",   "clone",
+        "mkdir",        "rmdir",  "unlink",       "rename",  "link", "symlink", "creat",
+        "memfd_create", "shmget", "semget",       "msgget",  NULL};
     const Registers *registers = &thread->registers;
     long number = arch_syscall_number(registers);
     const Syscall *entry = stop->event.kind == RECORD_SYSCALL ? syscall_entry(number) : NULL;

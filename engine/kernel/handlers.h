@@ -10,7 +10,7 @@ enum { SETS = 1, IS_FD = 2, HAS_MASK = 4 };
 Handler answer;
 
 /* passthrough.c: the real kernel does it, and the arguments say what to record. */
-Handler pass, pass_making, pass_making_ipc;
+Handler pass, pass_making, pass_making_ipc, pass_removing;
 
 /* io.c, copies.c */
 enum { COPY_SENDFILE, COPY_SPLICE, COPY_TEE };

@@ -251,7 +251,7 @@ struct Kernel {
     uint64_t flags_epoch;
     VECTOR(ClassCache) class_caches;
     Strings files_made;      /* in a search; they may have been deleted since */
-    bool has_made_something; /* besides: a port, an IPC object, or too many files to follow */
+    bool has_made_something; /* besides: a port, an IPC object, a deletion, or too many files */
     uint8_t ports[1 << 13];  /* a bit for each that a recorded process has bound */
 
     int signal_fd;

@@ -102,6 +102,16 @@ test_a_fixed_file_is_used_by_one_run_at_a_time() {
     expect_match last.err "every run uses $PWD/taken"
 }
 
+test_a_start_up_that_deletes_is_repeated() {
+    hunt 0 '.runs == 20' --seed 29000 --runs 20 -- "$PROGRAMS/uses_outside" leftover left
+}
+
+test_a_run_can_work_in_its_scratch_directory() {
+    hunt 0 '.runs == 20' --seed 30000 --runs 20 \
+        -- env -C '{scratch}' "$PROGRAMS/uses_outside" file taken
+    ! grep 'one at a time' last.err || fail 'the runs took turns'
+}
+
 test_a_fixed_port_too() {
     local port=$((20000 + $$ % 10000))
     hunt 0 '.runs == 60' --seed 20000 --jobs 4 --runs 60 -- "$PROGRAMS/uses_outside" port $port

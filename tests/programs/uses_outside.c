@@ -42,6 +42,11 @@ int main(int count, char **arguments)
         CHECK(open(name, O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0);
     } else if (strcmp(arguments[1], "temporary") == 0) {
         CHECK(mkstemp(name) >= 0);
+    } else if (strcmp(arguments[1], "leftover") == 0) {
+        unlink(name);
+        join_thread(start_thread(nothing, NULL));
+        CHECK(open(name, O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0);
+        has_file = false;
     } else {
         has_file = false;
         strcmp(arguments[1], "port") == 0 ? take_port(atoi(name)) : fill_cache(name);
