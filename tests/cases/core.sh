@@ -26,12 +26,16 @@ END
     capture last gdb -nx -batch "$PROGRAMS/debuggee" run.core -x look.gdb
     expect_said '10 42'
     sed -n '/^from here/,$p' last.out | grep -E '^([a-z0-9_]+  |#)' >dumped
-    expect_same <(comparable live) <(comparable dumped)
+    comparable live >live.sorted
+    comparable dumped >dumped.sorted
+    expect_same live.sorted dumped.sorted
 }
 
-# gdb's own description of a core gives some registers other types, but the same bits.
+# gdb's own description of a core gives some registers other types, but the same bits. In a replay
+# it reads the libraries from its target.
 comparable() {
-    sed -E 's/^([a-z0-9_]+) +(0x[0-9a-f]+).*/\1 \2/
+    sed -E 's/ from target:/ from /
+        s/^([a-z0-9_]+) +(0x[0-9a-f]+).*/\1 \2/
         s/^([a-z0-9_]+) .*(v[0-9]_int64 = [^}]*).*/\1 \2/' "$1" | sort
 }
 
