@@ -94,7 +94,7 @@ static void print_hang(FILE *out, const Summary *summary, bool is_whole)
 {
     fprintf(out, "A %s", hang_kind_names[summary->hang.hang.kind]);
     if (summary->hang.hang.kind == HANG_LIVELOCK)
-        fputs(": the run went on far longer than a passing one.\n", out);
+        fputs(": its threads kept running, and came to no end.\n", out);
     else
         fprintf(out, ": no progress for %.3f s.\n", (double)summary->hang.hang.duration / SECOND);
     print_cycles(out, summary, is_whole ? SIZE_MAX : FEW_CYCLES);

@@ -84,7 +84,7 @@ static const struct {
       "# [Jj] +[0-9%]* *(c[12] )?([^ (]+)\\("}},
     {"** ASSERTION FAILED **", {"(ASSERTION FAILED)", "FAILED \\*\\* at ([^ ]*/)?([^ /]+:[0-9]+)"}},
     {"Unhandled exception",
-     {"Type=([A-Za-z ]+) vmState", "(vmState=0x[0-9a-f]+)", "Module=(.*/)?([^ /\r]+)\r?$",
+     {"Type=([A-Za-z ]+) vmState", "(vmState=0x[0-9a-f]+)", "Module=(.*[/\\])?([^ /\\\r]+)\r?$",
       "Symbol=([^ \r]+)", "Compiled_method=([^ \r]+)"}},
 };
 
