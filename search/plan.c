@@ -81,7 +81,6 @@ void plan_note_pass(Plan *plan, const RecordResult *result)
     *needed = (HangLimits){larger(needed->time, used->time), larger(needed->wakeups, used->wakeups),
                            larger(needed->repeats, used->repeats), larger(needed->work, used->work),
                            NEVER};
-    plan->has_passed = true;
     plan->limits = (HangLimits){
         .time = larger(60 * SECOND, needed->time * PASSING_MARGIN),
         .wakeups = larger(10000, needed->wakeups * PASSING_MARGIN),

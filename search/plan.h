@@ -9,7 +9,6 @@ enum { MAX_BRANCH_POINTS = MAX_GUIDE_POINTS };
 
 /* Holds no pointers, so that it can be in shared memory. */
 typedef struct {
-    bool has_passed;
     HangLimits needed; /* by the passing runs */
     HangLimits limits;
     uint64_t point_count;
