@@ -24,6 +24,7 @@
 #define WINDOW_STORE_FILTER 0x12410000
 #define WINDOW_ACCESS_FILTER 0x12700000
 #define WINDOW_ALIAS_TAGS 0x12800000
+#define WINDOW_LABEL_CHAINS 0x17e00000
 #define WINDOW_LABELS 0x18000000
 #define WINDOW_SHADOW 0x100000000 /* a byte for each aliased byte: is it translated? */
 #define WINDOW_ALIASES 0x200000000
@@ -69,15 +70,15 @@ typedef enum {
 /* The runtime stops by calling getppid with this argument, which the filter marks for tracing. */
 #define STOP_COOKIE 0x52455052
 
+/* A way into the program's code, by its index at WINDOW_LABELS. Index 0 is unused. */
 typedef struct {
-    uint64_t key;  /* 0 in an empty slot */
+    uint64_t key;
     uint32_t host; /* offset in the window; 0 while there is no translation */
-    uint32_t label;
+    uint32_t next; /* in its chain */
 } LabelSlot;
 
 /* Written only by the tracer. */
 typedef struct {
-    uint64_t label_mask;
     uint64_t page_size;
     uint64_t interpreter_start; /* of the JVM's, once it has been looked for */
     uint64_t interpreter_size;
@@ -245,14 +246,21 @@ static inline uint64_t label_key(uint64_t pc, EntryKind kind)
     return pc << 3 | (kind + 1);
 }
 
-/* Finds the key's slot, or the empty one where it would go. Neighbouring instructions get
- * neighbouring slots, because the translator asks about each in turn. */
-static inline LabelSlot *label_slot(LabelSlot *slots, uint64_t mask, uint64_t key)
+/* Neighbouring instructions share a chain, because the translator asks about each in turn. */
+static inline uint32_t *label_chain(uint8_t *window, uint64_t pc)
 {
-    uint64_t index = ((key & ~(uint64_t)0xf8) * 0x9e3779b97f4a7c15 >> 32) + (key >> 5 & 7);
-    while (slots[index & mask].key && slots[index & mask].key != key)
-        index++;
-    return &slots[index & mask];
+    enum { CHAINS = (WINDOW_LABELS - WINDOW_LABEL_CHAINS) / sizeof(uint32_t) };
+    return (uint32_t *)(window + WINDOW_LABEL_CHAINS) + (pc >> 5) % CHAINS;
+}
+
+/* The label's slot, or slot 0, which has no translation. */
+static inline LabelSlot *label_find(uint8_t *window, uint64_t pc, EntryKind kind)
+{
+    LabelSlot *slots = (LabelSlot *)(window + WINDOW_LABELS);
+    uint32_t index = *label_chain(window, pc);
+    while (index && slots[index].key != label_key(pc, kind))
+        index = slots[index].next;
+    return &slots[index];
 }
 
 /* The runtime's two halves call each other: engine/runtime/ is portable, the ISA's is in arch/. */

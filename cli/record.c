@@ -57,7 +57,7 @@ static int replace_trace(const char *path)
     struct stat status;
     bool usable = fd >= 0 && fstat(fd, &status) == 0;
     if (usable && S_ISREG(status.st_mode))
-        usable = fchmod(fd, PRIVATE_MODE) == 0 && ftruncate(fd, 0) == 0;
+        usable = fchmod(fd, PRIVATE_MODE) == 0 && (!status.st_size || ftruncate(fd, 0) == 0);
     if (!usable)
         fail("cannot create the trace %s: %s", path, strerror(errno));
     return fd;

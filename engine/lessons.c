@@ -1,4 +1,5 @@
 /* What runs teach their snapshot. The structure is shared with the runs, which only add to it. */
+#include "engine/forecast.h"
 #include "engine/snapshot.h"
 
 enum {
@@ -63,7 +64,7 @@ bool lessons_apply(Lessons *lessons)
         return false;
     lessons->misses = 0;
     for (const CodeLesson *lesson = lessons->code; lesson < end; lesson++)
-        if (is_here(cache, lesson->pc) && lesson->kind == LESSON_GUARD)
+        if (is_here(cache, lesson->pc) && lesson->kind == MISSED_GUARD)
             cache_guard_store(cache, lesson->pc);
         else if (is_here(cache, lesson->pc))
             cache_enter(cache, lesson->pc, (EntryKind)lesson->kind);

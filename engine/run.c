@@ -1,6 +1,7 @@
 /* The one run loop. Most halts are the cache's own business (a missing translation, a store into
  * code) and are settled here, unseen; only those that the program could notice become events. */
 #include "engine/engine.h"
+#include "engine/forecast.h"
 #include "engine/memory/watch.h"
 #include "engine/snapshot.h"
 
@@ -70,6 +71,12 @@ static _Noreturn void fail_corrupted(const Run *run)
          (uint64_t)ARCH_WINDOW + WINDOW_MAILBOX, run->thread->registers.pc);
 }
 
+static void learn_from_miss(const Run *run, unsigned kind)
+{
+    lessons_note_code(run->engine->lessons, run->thread->registers.pc, kind);
+    forecast_follow(run->space, run->thread->registers.pc, kind);
+}
+
 static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
 {
     Registers *registers = &run->thread->registers;
@@ -100,7 +107,7 @@ static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
         run->step = true;
     } else if (page) {
         if (!in_runtime && page->aliased && cache_guard_store(run->space->cache, registers->pc)) {
-            lessons_note_code(run->engine->lessons, registers->pc, LESSON_GUARD);
+            learn_from_miss(run, MISSED_GUARD);
         } else {
             watch_open_pages(run->space, (Range){address, address + 1});
             run->step = true;
@@ -182,7 +189,7 @@ static int settle_gate(Run *run, uint32_t gate)
             return ticks_on_arrival ? 0 : -1;
         if (gate < ENTRY_KINDS) {
             run->arrival = (EntryKind)gate;
-            lessons_note_code(run->engine->lessons, run->thread->registers.pc, run->arrival);
+            learn_from_miss(run, gate);
         }
         return ticks_on_arrival;
     }

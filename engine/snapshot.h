@@ -27,9 +27,7 @@ void snapshot_save_window(Snapshot *snapshot);
 
 /* lessons.c. In a run: */
 
-enum { LESSON_GUARD = ENTRY_KINDS };
-
-/* Each does nothing with null. */
+/* Each does nothing with null. The kind is an EntryKind or MISSED_GUARD. */
 void lessons_note_code(Lessons *lessons, uint64_t pc, unsigned kind);
 void lessons_note_file(Lessons *lessons, const MappedFile *changed);
 

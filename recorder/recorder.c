@@ -2,6 +2,7 @@
  * model says what each stop leads to. */
 #include "recorder/recorder.h"
 
+#include "engine/forecast.h"
 #include "engine/snapshot.h"
 
 #include <unistd.h>
@@ -349,6 +350,8 @@ RecordResult record_command(const RecordOptions *options)
         (KernelHooks){&recorder, on_ready, on_sampler, on_record, search->claim ? on_claim : NULL});
     engine_run(engine, &recorder.source);
     writer_append(trace, &(Record){.kind = RECORD_END, .value = (uint32_t)recorder.status});
+    if (!recorder.snapshot)
+        forecasts_save();
     writer_close(trace);
 
     RecordResult result = {.exit_status = exit_status_of(recorder.status),

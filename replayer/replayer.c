@@ -59,8 +59,18 @@ static void repeat_output(const Replay *replay, const Record *output)
         fail("cannot write the program's output: %s", strerror(errno));
 }
 
+static void borrow_file(const Replay *replay, const Record *key)
+{
+    Memory *memory = &replay->engine->memory;
+    MappedFile *file = memory_file(memory, key->key.id);
+    if (file && file_borrow(memory, file, (StoreKey){key->key.high, key->key.low}))
+        reader_pass_over_file(replay->reader);
+}
+
 void replay_apply(Replay *replay, const Record *effect)
 {
+    if (effect->kind == RECORD_FILE_KEY && replay->is_straight)
+        borrow_file(replay, effect);
     replay->hung |= effect->kind == RECORD_HANG;
     if (effect->kind == RECORD_OUTPUT)
         repeat_output(replay, effect);
@@ -180,9 +190,9 @@ static void check_machine(const TraceHeader *header, const TraceReader *reader)
         notice("%s was recorded on another vendor's processor; the replay may diverge", path);
 }
 
-Replay replay_open(const char *path)
+static Replay start(const char *path, bool is_straight)
 {
-    Replay replay = {.reader = reader_open(path, true)};
+    Replay replay = {.reader = reader_open(path, true), .is_straight = is_straight};
     TraceHeader header;
     header_read(&header, replay.reader);
     check_machine(&header, replay.reader);
@@ -190,6 +200,11 @@ Replay replay_open(const char *path)
     header_free(&header);
     replay_next_turn(&replay);
     return replay;
+}
+
+Replay replay_open(const char *path)
+{
+    return start(path, false);
 }
 
 void replay_close(Replay *replay)
@@ -200,7 +215,7 @@ void replay_close(Replay *replay)
 
 int replay_trace(const char *path)
 {
-    Replay replay = replay_open(path);
+    Replay replay = start(path, true);
     replay.shows_output = true;
     while (replay.thread) {
         if (replay.arrived)

@@ -16,6 +16,7 @@ typedef struct {
     siginfo_t fault; /* if it is one */
     uint64_t ticks_of_events;
     bool shows_output;
+    bool is_straight; /* it never goes back, so it has no checkpoints */
     bool hung;
     int status;
 } Replay;

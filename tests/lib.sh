@@ -13,7 +13,7 @@ TRACE=$PWD/run.trace
 TIME_LIMIT=${TIME_LIMIT:-120}
 LAUNCHER=() # Words to put before the Reprise binary, such as `taskset -c 0`.
 
-export LC_ALL=C
+export LC_ALL=C REPRISE_CACHE_DIR=$BUILD/tests/store
 unset CLASSPATH JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS REPRISE_TRACE_DIR
 ulimit -S -c 0
 

@@ -17,6 +17,9 @@ static inline void trace_clock_follow(TraceClock *clock, const Record *record)
     RecordKind kind = record->kind;
     if (record_is_event(kind))
         clock->ticks += record->event.ticks;
+    else if (kind == RECORD_PASSED)
+        *clock =
+            (TraceClock){0, {record->passed.anchor, record->passed.rate}, record->passed.ticks};
     else if (kind != RECORD_CLOCK)
         return;
     clock->now = clock_line_at(&clock->line, clock->ticks);

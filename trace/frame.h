@@ -9,11 +9,16 @@
 #include <xxhash.h>
 
 #define TRACE_MAGIC "REPRISE\n"
-enum { TRACE_VERSION = 1, FRAME_MAX_SIZE = 16 << 20 };
+enum { TRACE_VERSION = 2, FRAME_MAX_SIZE = 16 << 20 };
 
-typedef enum { FRAME_RECORDS, FRAME_FILE_DATA } FrameKind;
+typedef enum {
+    FRAME_RECORDS,
+    FRAME_FILE_RECORDS, /* only version 1 has these */
+    FRAME_FILE_PART,
+    FRAME_SKIM
+} FrameKind;
 
-/* Both structures are little-endian and have no padding. */
+/* The structures are little-endian and have no padding. */
 typedef struct {
     char magic[8];
     uint32_t version;
@@ -26,6 +31,18 @@ typedef struct {
     uint32_t plain_size;
     uint32_t checksum;
 } FrameHead;
+
+/* Opens a FRAME_FILE_PART. What follows it is the same in any trace, so it can be kept. */
+typedef struct {
+    uint64_t file;
+    uint64_t offset;
+    uint64_t checksum;
+} PartHead;
+
+static inline uint64_t part_checksum(const PartHead *head, uint64_t hash_of_contents)
+{
+    return htole64(XXH3_64bits_withSeed(head, offsetof(PartHead, checksum), hash_of_contents));
+}
 
 /* The frame's place in the file seeds the checksum, so a lost or repeated frame is noticed. */
 static inline uint32_t frame_head_checksum(const FrameHead *head, uint64_t file_offset)

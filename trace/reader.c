@@ -12,6 +12,8 @@ struct TraceReader {
     char *path;
     FILE *file;
     bool with_file_data;
+    bool skims;
+    bool checks_parts_only;
     LZ4F_dctx *decompressor;
     uint64_t frame_offset;
     uint64_t next_offset;
@@ -19,6 +21,7 @@ struct TraceReader {
     Bytes stored;
     Bytes plain;
     size_t position;
+    Record part; /* what `plain` is, if it is part of a file */
     TraceTotals totals;
 };
 
@@ -52,7 +55,7 @@ TraceReader *reader_open(const char *path, bool with_file_data)
         fail("%s has format version %" PRIu32
              ", newer than this Reprise reads (%d): upgrade Reprise",
              path, version, TRACE_VERSION);
-    if (version != TRACE_VERSION)
+    if (!version)
         reader_damaged(reader, "its format version does not exist");
     reader->next_offset = reader->totals.event_bytes = sizeof preamble;
     if (LZ4F_isError(LZ4F_createDecompressionContext(&reader->decompressor, LZ4F_VERSION)))
@@ -60,44 +63,115 @@ TraceReader *reader_open(const char *path, bool with_file_data)
     return reader;
 }
 
-static void decompress(TraceReader *reader, size_t plain_size)
+static void decompress(TraceReader *reader, size_t skipped, size_t plain_size)
 {
     VECTOR_SPLICE(reader->plain, 0, reader->plain.count, plain_size);
     size_t produced = plain_size;
-    size_t consumed = reader->stored.count;
+    size_t consumed = reader->stored.count - skipped;
     size_t outcome = LZ4F_decompress(reader->decompressor, reader->plain.items, &produced,
-                                     reader->stored.items, &consumed, NULL);
-    if (outcome != 0 || produced != plain_size || consumed != reader->stored.count)
+                                     reader->stored.items + skipped, &consumed, NULL);
+    if (outcome != 0 || produced != plain_size || consumed != reader->stored.count - skipped)
         reader_damaged(reader, "a frame fails its checksum");
     reader->position = 0;
+}
+
+/* Makes the frame one RECORD_FILE_DATA, unless it is only to be checked. */
+static void unpack_part(TraceReader *reader, size_t plain_size)
+{
+    PartHead head;
+    if (reader->stored.count < sizeof head || plain_size > RECORD_MAX_DATA)
+        reader_damaged(reader, "a part of a file is malformed");
+    memcpy(&head, reader->stored.items, sizeof head);
+    uint64_t hash =
+        XXH3_64bits(reader->stored.items + sizeof head, reader->stored.count - sizeof head);
+    if (head.checksum != part_checksum(&head, hash))
+        reader_damaged(reader, "a frame fails its checksum");
+    if (reader->checks_parts_only)
+        return;
+    decompress(reader, sizeof head, plain_size);
+    reader->part = (Record){.kind = RECORD_FILE_DATA,
+                            .file = {le64toh(head.file), le64toh(head.offset)},
+                            .data = reader->plain.items,
+                            .size = plain_size};
+}
+
+/* Of the frame at `next_offset`, which it counts and moves past. */
+static bool read_head(TraceReader *reader, FrameHead *head)
+{
+    reader->frame_offset = reader->next_offset;
+    if (read_bytes(reader, head, sizeof *head) < sizeof *head)
+        return false;
+    if (head->checksum != frame_head_checksum(head, reader->frame_offset))
+        reader_damaged(reader, "a frame's head fails its checksum");
+    *head = (FrameHead){le64toh(head->events_before), le32toh(head->kind),
+                        le32toh(head->stored_size), le32toh(head->plain_size), 0};
+    if (head->stored_size > FRAME_MAX_SIZE || head->plain_size > FRAME_MAX_SIZE)
+        reader_damaged(reader, "a frame exceeds the limit of 16 MiB");
+    reader->next_offset += sizeof *head + head->stored_size;
+    return true;
+}
+
+static bool holds_file(const FrameHead *head)
+{
+    return head->kind == FRAME_FILE_RECORDS || head->kind == FRAME_FILE_PART;
+}
+
+static void count_frame(TraceReader *reader, const FrameHead *head)
+{
+    *(holds_file(head) ? &reader->totals.file_bytes : &reader->totals.event_bytes) +=
+        sizeof *head + head->stored_size;
+}
+
+static bool read_contents(TraceReader *reader, const FrameHead *head)
+{
+    VECTOR_SPLICE(reader->stored, 0, reader->stored.count, head->stored_size);
+    return read_bytes(reader, reader->stored.items, head->stored_size) == head->stored_size;
+}
+
+/* If a whole skim lies ahead, it is read in place of the frames before it. */
+static bool read_skim(TraceReader *reader)
+{
+    uint64_t start = reader->next_offset;
+    TraceTotals totals = reader->totals;
+    for (FrameHead head; read_head(reader, &head);) {
+        count_frame(reader, &head);
+        if (head.kind == FRAME_SKIM && read_contents(reader, &head)) {
+            decompress(reader, 0, head.plain_size);
+            return true;
+        }
+        must(fseeko(reader->file, (off_t)reader->next_offset, SEEK_SET), "go on in the trace");
+    }
+    reader->next_offset = start;
+    reader->totals = totals;
+    must(fseeko(reader->file, (off_t)start, SEEK_SET), "go back in the trace");
+    return reader->skims = false;
 }
 
 static bool read_frame(TraceReader *reader)
 {
     FrameHead head;
-    reader->frame_offset = reader->next_offset;
     reader->events_before_frame = reader->totals.events;
-    if (read_bytes(reader, &head, sizeof head) < sizeof head)
+    reader->part.kind = 0;
+    reader->position = reader->plain.count = 0;
+    if (reader->skims && read_skim(reader))
+        return true;
+    if (!read_head(reader, &head))
         return false;
-    uint32_t stored_size = le32toh(head.stored_size);
-    if (head.checksum != frame_head_checksum(&head, reader->frame_offset))
-        reader_damaged(reader, "a frame's head fails its checksum");
-    if (stored_size > FRAME_MAX_SIZE || le32toh(head.plain_size) > FRAME_MAX_SIZE)
-        reader_damaged(reader, "a frame exceeds the limit of 16 MiB");
-    if (le64toh(head.events_before) != reader->totals.events)
+    if (head.events_before != reader->totals.events)
         reader_damaged(reader, "events are missing");
-    reader->next_offset += sizeof head + stored_size;
-
-    bool is_file_data = le32toh(head.kind) == FRAME_FILE_DATA;
-    if (!is_file_data || reader->with_file_data ||
-        fseeko(reader->file, stored_size, SEEK_CUR) < 0) {
-        VECTOR_SPLICE(reader->stored, 0, reader->stored.count, stored_size);
-        if (read_bytes(reader, reader->stored.items, stored_size) < stored_size)
+    reader->checks_parts_only &= head.kind == FRAME_FILE_PART;
+    if (!holds_file(&head) || reader->with_file_data ||
+        fseeko(reader->file, head.stored_size, SEEK_CUR) < 0) {
+        if (!read_contents(reader, &head))
             return false;
-        decompress(reader, le32toh(head.plain_size));
+        if (head.kind == FRAME_FILE_PART)
+            unpack_part(reader, head.plain_size);
+        else
+            decompress(reader, 0, head.plain_size);
     }
-    *(is_file_data ? &reader->totals.file_bytes : &reader->totals.event_bytes) +=
-        sizeof head + stored_size;
+    if (head.kind == FRAME_SKIM)
+        reader->position = reader->plain.count;
+    count_frame(reader, &head);
     return true;
 }
 
@@ -107,11 +181,28 @@ bool reader_next(TraceReader *reader, Record *record)
         if (!read_frame(reader))
             return false;
     const uint8_t *cursor = reader->plain.items + reader->position;
-    if (!record_decode(&cursor, reader->plain.items + reader->plain.count, record))
+    const uint8_t *end = reader->plain.items + reader->plain.count;
+    if (reader->part.kind) {
+        *record = reader->part;
+        cursor = end;
+    } else if (!record_decode(&cursor, end, record)) {
         reader_damaged(reader, "a record is malformed");
+    }
     reader->position = (size_t)(cursor - reader->plain.items);
-    reader->totals.events += record_is_event(record->kind);
+    reader->totals.events += reader->skims && record->kind == RECORD_PASSED
+                                 ? record->passed.preemptions + record->passed.system_calls
+                                 : record_is_event(record->kind);
     return true;
+}
+
+void reader_use_skims(TraceReader *reader)
+{
+    reader->skims = ftello(reader->file) >= 0; /* a pipe can only be read through */
+}
+
+void reader_pass_over_file(TraceReader *reader)
+{
+    reader->checks_parts_only = true;
 }
 
 Bookmark reader_tell(const TraceReader *reader)

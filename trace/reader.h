@@ -19,6 +19,12 @@ TraceReader *reader_open(const char *path, bool with_file_data);
 /* False after the last whole frame. The record's data lasts until the next call. */
 bool reader_next(TraceReader *reader, Record *record);
 
+/* Before the first record: skims are to be read in place of the frames that they stand for. */
+void reader_use_skims(TraceReader *reader);
+
+/* After a RECORD_FILE_KEY: the file's contents are to be checked, but not returned. */
+void reader_pass_over_file(TraceReader *reader);
+
 /* A place between two records, after the first. */
 typedef struct {
     uint64_t frame_offset;

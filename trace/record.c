@@ -60,6 +60,11 @@ const RecordLayout record_layouts[RECORD_KINDS] = {
                       DATA_TEXT},
     [RECORD_BLOCKER] = {"blocker", {"kind", "#object", "owner", "is_abandoned"}, DATA_TEXT},
     [RECORD_EXCERPT] = {"excerpt", {"output"}, DATA_TEXT},
+    [RECORD_FILE_KEY] = {"file-key", {"id", "#high", "#low"}, DATA_NONE},
+    [RECORD_PASSED] = {"passed",
+                       {"preemptions", "system_calls", "outputs", "anchor", "rate", "ticks"},
+                       DATA_NONE},
+    [RECORD_TALLY] = {"tally", {"ticks", "events"}, DATA_NONE},
 };
 
 const char *const blocker_kind_names[BLOCKER_KINDS] = {

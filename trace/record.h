@@ -53,6 +53,9 @@ typedef enum {
     RECORD_FRAME,
     RECORD_BLOCKER,
     RECORD_EXCERPT,
+    RECORD_FILE_KEY,
+    RECORD_PASSED,
+    RECORD_TALLY,
     RECORD_KINDS
 } RecordKind;
 
@@ -143,6 +146,16 @@ typedef struct {
         struct {
             uint64_t id, extent; /* a size, or the offset of the data */
         } file;
+        struct {
+            uint64_t id, high, low;
+        } key;
+        struct {
+            uint64_t preemptions, system_calls, outputs;
+            uint64_t anchor, rate, ticks; /* the clock afterwards */
+        } passed;
+        struct {
+            uint64_t ticks, events;
+        } tally;
         struct {
             uint64_t child, sharing, stack, sets_tls, tls;
         } clone;

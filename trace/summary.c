@@ -108,11 +108,17 @@ static void follow_faults(ThreadSummary *thread, uint64_t event, uint64_t time,
     }
 }
 
+/* A tally has them in the same field as an event. */
+static bool has_ticks(const Record *record)
+{
+    return record_is_event(record->kind) || record->kind == RECORD_TALLY;
+}
+
 static void follow_thread(ThreadSummary *thread, const Record *record)
 {
-    if (record_is_event(record->kind)) {
+    if (has_ticks(record)) {
         thread->ticks += record->event.ticks;
-        thread->events++;
+        thread->events += record->kind == RECORD_TALLY ? record->tally.events : 1;
         thread->ended = false; /* an exec can give an ended leader's id to another thread */
     } else if (record->kind == RECORD_NAME) {
         copy_text(thread->name, sizeof thread->name, record);
@@ -132,8 +138,12 @@ static void follow(Summary *summary, uint64_t event, const Record *record)
     summary->records++;
     trace_clock_follow(&summary->clock, record);
     summary->counts[record->kind]++;
-    summary->ticks += record_is_event(record->kind) ? record->event.ticks : 0;
-    if (record->kind == RECORD_END) {
+    summary->ticks += has_ticks(record) ? record->event.ticks : 0;
+    if (record->kind == RECORD_PASSED) {
+        summary->counts[RECORD_PREEMPT] += record->passed.preemptions;
+        summary->counts[RECORD_SYSCALL] += record->passed.system_calls;
+        summary->counts[RECORD_OUTPUT] += record->passed.outputs;
+    } else if (record->kind == RECORD_END) {
         summary->complete = true;
         summary->status = (int)record->value;
     } else if (record->kind == RECORD_HANG) {
@@ -164,6 +174,8 @@ Summary summarise(const char *path, void (*visit)(const Summary *, uint64_t even
 {
     Summary summary = {0};
     TraceReader *reader = reader_open(path, false);
+    if (!visit)
+        reader_use_skims(reader);
     header_read(&summary.header, reader);
     for (Record record; !summary.complete && reader_next(reader, &record);) {
         if (visit)

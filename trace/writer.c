@@ -3,6 +3,7 @@
 #include "trace/writer.h"
 
 #include "trace/frame.h"
+#include "trace/skim.h"
 
 #include <errno.h>
 #include <lz4frame.h>
@@ -15,11 +16,10 @@
 
 typedef struct {
     uint64_t events_before;
+    uint64_t events_after;
     Bytes records; /* empty for a part of a file */
-    uint64_t file_id;
-    int file_fd;
-    uint64_t file_offset;
-    uint64_t file_size;
+    FileSpan file;
+    StoreKey key;
 } Job;
 
 struct TraceWriter {
@@ -38,52 +38,111 @@ struct TraceWriter {
     /* The writing thread's own. */
     int fd;
     uint64_t offset;
-    Bytes frame;
-    Bytes file_record;
+    Skim skim;
+    Bytes compressed;
     uint8_t file_part[RECORD_MAX_DATA];
 };
 
-static bool write_frame(TraceWriter *writer, FrameKind kind, uint64_t events, const Bytes *plain)
+/* How the store holds a part of a file; the compressed bytes follow. */
+typedef struct {
+    uint64_t size;
+    uint64_t hash;
+} KeptPart;
+
+static bool compress(TraceWriter *writer, const void *plain, size_t size, bool with_checksum)
 {
     LZ4F_preferences_t preferences = {
-        .frameInfo = {.blockSizeID = LZ4F_max4MB,
-                      .contentChecksumFlag = LZ4F_contentChecksumEnabled}};
-    size_t bound = LZ4F_compressFrameBound(plain->count, &preferences);
-    VECTOR_SPLICE(writer->frame, 0, writer->frame.count, sizeof(FrameHead) + bound);
-    size_t stored = LZ4F_compressFrame(writer->frame.items + sizeof(FrameHead), bound, plain->items,
-                                       plain->count, &preferences);
-    if (LZ4F_isError(stored)) {
-        errno = ENOMEM;
+        .frameInfo = {.blockSizeID = LZ4F_max4MB, .contentChecksumFlag = with_checksum}};
+    Bytes *compressed = &writer->compressed;
+    VECTOR_SPLICE(*compressed, 0, compressed->count, LZ4F_compressFrameBound(size, &preferences));
+    size_t stored =
+        LZ4F_compressFrame(compressed->items, compressed->count, plain, size, &preferences);
+    compressed->count = LZ4F_isError(stored) ? 0 : stored;
+    errno = ENOMEM;
+    return compressed->count;
+}
+
+/* `part` is null except for a FRAME_FILE_PART. */
+static bool write_frame(TraceWriter *writer, FrameKind kind, uint64_t events, size_t plain_size,
+                        const PartHead *part)
+{
+    size_t heads_size = sizeof(FrameHead) + (part ? sizeof *part : 0);
+    size_t stored = heads_size - sizeof(FrameHead) + writer->compressed.count;
+    struct {
+        FrameHead frame;
+        PartHead part;
+    } heads = {{htole64(events), htole32(kind), htole32((uint32_t)stored),
+                htole32((uint32_t)plain_size), 0},
+               part ? *part : (PartHead){0}};
+    heads.frame.checksum = frame_head_checksum(&heads.frame, writer->offset);
+    writer->offset += sizeof(FrameHead) + stored;
+    return write_fully(writer->fd, &heads, heads_size) &&
+           write_fully(writer->fd, writer->compressed.items, writer->compressed.count);
+}
+
+static bool write_records(TraceWriter *writer, FrameKind kind, uint64_t events, const Bytes *plain)
+{
+    return compress(writer, plain->items, plain->count, true) &&
+           write_frame(writer, kind, events, plain->count, NULL);
+}
+
+static bool read_kept_part(TraceWriter *writer, int kept, KeptPart *part)
+{
+    Bytes *compressed = &writer->compressed;
+    if (read(kept, part, sizeof *part) != sizeof *part || part->size > FRAME_MAX_SIZE)
         return false;
+    VECTOR_SPLICE(*compressed, 0, compressed->count, part->size);
+    return read(kept, compressed->items, part->size) == (ssize_t)part->size;
+}
+
+static bool compress_part(TraceWriter *writer, int fd, uint64_t offset, size_t size, KeptPart *part)
+{
+    errno = EIO;
+    if (pread(fd, writer->file_part, size, (off_t)offset) != (ssize_t)size ||
+        !compress(writer, writer->file_part, size, false))
+        return false;
+    *part = (KeptPart){writer->compressed.count,
+                       XXH3_64bits(writer->compressed.items, writer->compressed.count)};
+    return true;
+}
+
+static bool write_file(TraceWriter *writer, const Job *job)
+{
+    const FileSpan *file = &job->file;
+    int kept = file->key ? store_open(job->key, STORED_FRAMES) : -1;
+    int keeping = file->key && kept < 0 ? store_begin() : -1;
+    bool reads = kept >= 0, keeps = keeping >= 0, written = true;
+    for (uint64_t done = 0; written && done < file->size; done += RECORD_MAX_DATA) {
+        size_t size = smaller(RECORD_MAX_DATA, file->size - done);
+        KeptPart part = {0};
+        reads = reads && read_kept_part(writer, kept, &part);
+        written = reads || compress_part(writer, file->fd, file->offset + done, size, &part);
+        keeps = keeps && written && write_fully(keeping, &part, sizeof part) &&
+                write_fully(keeping, writer->compressed.items, part.size);
+        PartHead head = {htole64(file->id), htole64(file->offset + done), 0};
+        head.checksum = part_checksum(&head, part.hash);
+        written = written && write_frame(writer, FRAME_FILE_PART, job->events_before, size, &head);
     }
-    FrameHead head = {htole64(events), htole32(kind), htole32((uint32_t)stored),
-                      htole32((uint32_t)plain->count), 0};
-    head.checksum = frame_head_checksum(&head, writer->offset);
-    memcpy(writer->frame.items, &head, sizeof head);
-    writer->offset += sizeof head + stored;
-    return write_fully(writer->fd, writer->frame.items, sizeof head + stored);
+    int error = errno;
+    if (keeps && written)
+        store_publish(keeping, job->key, STORED_FRAMES);
+    if (kept >= 0 || keeping >= 0)
+        close(kept >= 0 ? kept : keeping);
+    errno = error;
+    return written;
 }
 
 static bool write_job(TraceWriter *writer, const Job *job)
 {
-    if (job->records.count)
-        return write_frame(writer, FRAME_RECORDS, job->events_before, &job->records);
-    for (uint64_t done = 0; done < job->file_size; done += RECORD_MAX_DATA) {
-        uint64_t offset = job->file_offset + done;
-        ssize_t size = pread(job->file_fd, writer->file_part,
-                             smaller(RECORD_MAX_DATA, job->file_size - done), (off_t)offset);
-        if (size < 0)
-            return false;
-        writer->file_record.count = 0;
-        record_encode(&(Record){.kind = RECORD_FILE_DATA,
-                                .file = {job->file_id, offset},
-                                .data = writer->file_part,
-                                .size = (size_t)size},
-                      &writer->file_record);
-        if (!write_frame(writer, FRAME_FILE_DATA, job->events_before, &writer->file_record))
-            return false;
-    }
-    return true;
+    if (!job->records.count)
+        return write_file(writer, job);
+    if (!write_records(writer, FRAME_RECORDS, job->events_before, &job->records))
+        return false;
+    if (!skim_frame(&writer->skim, &job->records))
+        return true;
+    bool written = write_records(writer, FRAME_SKIM, job->events_after, &writer->skim.records);
+    skim_restart(&writer->skim);
+    return written;
 }
 
 static void *write_jobs(void *argument)
@@ -177,20 +236,19 @@ void writer_append(TraceWriter *writer, const Record *record)
         writer_flush(writer);
 }
 
-void writer_append_file(TraceWriter *writer, uint64_t id, int fd, uint64_t offset, uint64_t size)
+void writer_append_file(TraceWriter *writer, FileSpan span)
 {
     writer_flush(writer);
     hand_over(writer,
               &(Job){.events_before = writer->events,
-                     .file_id = id,
-                     .file_fd = fd,
-                     .file_offset = offset,
-                     .file_size = size},
+                     .file = span,
+                     .key = span.key ? *span.key : (StoreKey){0}},
               false);
 }
 
 void writer_flush(TraceWriter *writer)
 {
+    writer->open.events_after = writer->events;
     hand_over(writer, writer->open.records.count ? &writer->open : NULL, false);
     writer->open = (Job){.events_before = writer->events};
 }
@@ -212,8 +270,8 @@ void writer_close(TraceWriter *writer)
     if (close(writer->fd) < 0)
         fail_to_write(writer->path, errno);
     VECTOR_FREE(writer->queue);
-    VECTOR_FREE(writer->frame);
-    VECTOR_FREE(writer->file_record);
+    VECTOR_FREE(writer->compressed);
+    skim_restart(&writer->skim);
     free(writer->path);
     free(writer);
 }

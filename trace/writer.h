@@ -2,6 +2,7 @@
 #ifndef TRACE_WRITER_H
 #define TRACE_WRITER_H
 
+#include "base/store.h"
 #include "trace/record.h"
 
 typedef struct TraceWriter TraceWriter;
@@ -10,8 +11,16 @@ typedef struct TraceWriter TraceWriter;
 TraceWriter *writer_open(int fd, const char *path);
 void writer_append(TraceWriter *writer, const Record *record);
 
-/* Appends part of a mapped file, read later from `fd`: keep it unchanged until writer_drain. */
-void writer_append_file(TraceWriter *writer, uint64_t id, int fd, uint64_t offset, uint64_t size);
+typedef struct {
+    uint64_t id;
+    int fd;
+    uint64_t offset;
+    uint64_t size;
+    const StoreKey *key; /* if not null, its compressed form is taken from the store, or kept */
+} FileSpan;
+
+/* Appends part of a mapped file, read later from its `fd`: keep it unchanged until writer_drain. */
+void writer_append_file(TraceWriter *writer, FileSpan span);
 
 /* Ends the current frame, so that it reaches the file soon. */
 void writer_flush(TraceWriter *writer);

@@ -114,38 +114,110 @@ static const uint8_t flows[TREAT_ASK + ASK_SCRUB_X87 + 1] = {
     [TREAT_PRIVILEGED] = FLOW_END,
 };
 
-bool arch_decode(const uint8_t *bytes, size_t available, uint64_t pc, Instruction *instruction)
+/* What Zydis has said of the instructions that begin with some bytes. */
+typedef struct {
+    uint8_t length; /* 0 if more bytes are needed */
+    uint8_t treatment;
+    uint8_t opcode_offset;
+    uint8_t modrm_offset;
+    uint8_t rip_displacement_offset;
+    uint8_t distance_size; /* of a direct transfer's, which is its last bytes */
+    bool may_access : 1;
+    bool needs_entropy : 1;
+    bool has_gs_prefix : 1;
+    uint8_t known_by; /* how many bytes */
+} Shape;
+
+/* A shape of no length means that the instruction runs past `available`. */
+static Shape shape_from_zydis(const uint8_t *bytes, size_t available)
 {
     ZydisDecodedInstruction summary;
     bool truncated;
-    if (!decode_summary(bytes, available, &summary, &truncated)) {
-        *instruction = (Instruction){.pc = pc,
-                                     .length = (uint8_t)smaller(available, ARCH_MAX_INSTRUCTION),
-                                     .flow = FLOW_END,
-                                     .likely_data = true,
-                                     .detail.treatment = TREAT_INVALID};
-        return !truncated;
-    }
+    if (!decode_summary(bytes, available, &summary, &truncated))
+        return (Shape){.length = truncated ? 0 : (uint8_t)smaller(available, ARCH_MAX_INSTRUCTION),
+                       .treatment = TREAT_INVALID};
     Treatment treatment = treatment_of(&summary);
-    bool has_memory = summary.attributes & ZYDIS_ATTRIB_HAS_MODRM && summary.raw.modrm.mod != 3;
-    *instruction =
-        (Instruction){.pc = pc,
-                      .target = pc + summary.length + (uint64_t)summary.raw.imm[0].value.s,
-                      .length = summary.length,
-                      .flow = flows[treatment],
-                      .likely_data = summary.length == 2 && !bytes[0] && !bytes[1],
-                      .may_access = has_memory && treatment == TREAT_COPY,
-                      .needs_entropy = summary.mnemonic == ZYDIS_MNEMONIC_RDRAND ||
-                                       summary.mnemonic == ZYDIS_MNEMONIC_RDSEED,
-                      .detail = {.treatment = (uint8_t)treatment,
-                                 .opcode_offset = summary.raw.prefix_count,
-                                 .modrm_offset = summary.raw.modrm.offset}};
+    const ZydisDecodedInstructionRaw *raw = &summary.raw;
+    bool has_memory = summary.attributes & ZYDIS_ATTRIB_HAS_MODRM && raw->modrm.mod != 3;
+    bool is_relative = has_memory && raw->modrm.mod == 0 && raw->modrm.rm == MODRM_RIP_RELATIVE;
+    bool number_matters = summary.mnemonic == ZYDIS_MNEMONIC_INT ||
+                          summary.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW;
+    return (Shape){.length = summary.length,
+                   .treatment = (uint8_t)treatment,
+                   .opcode_offset = raw->prefix_count,
+                   .modrm_offset = raw->modrm.offset,
+                   .rip_displacement_offset = is_relative ? raw->disp.offset : 0,
+                   .distance_size = raw->imm[0].is_relative ? raw->imm[0].size / 8 : 0,
+                   .may_access = has_memory && treatment == TREAT_COPY,
+                   .needs_entropy = summary.mnemonic == ZYDIS_MNEMONIC_RDRAND ||
+                                    summary.mnemonic == ZYDIS_MNEMONIC_RDSEED,
+                   .has_gs_prefix = memchr(bytes, PREFIX_GS, raw->prefix_count) != NULL,
+                   .known_by = number_matters     ? summary.length
+                               : raw->disp.size   ? raw->disp.offset
+                               : raw->imm[0].size ? raw->imm[0].offset
+                                                  : summary.length};
+}
+
+/* Displacements and immediates change nothing in a shape, so a JVM's million instructions have only
+ * some thousands. They are remembered in a trie, which is seven times as fast as asking again. */
+static Shape shape_of(const uint8_t *bytes, size_t available)
+{
+    enum { MAX_NODES = 1 << 13, MAX_SHAPES = 0x10000 - MAX_NODES };
+    static uint16_t nodes[MAX_NODES][256]; /* 0, another node, or MAX_NODES plus a shape */
+    static Shape shapes[MAX_SHAPES];
+    static uint16_t node_count = 1, shape_count;
+    uint16_t *link = &nodes[0][bytes[0]];
+    size_t depth = 1;
+    while (*link && *link < MAX_NODES && depth < available)
+        link = &nodes[*link][bytes[depth++]];
+    if (*link >= MAX_NODES)
+        return shapes[*link - MAX_NODES].length <= available ? shapes[*link - MAX_NODES]
+                                                             : (Shape){0};
+    Shape shape = shape_from_zydis(bytes, available);
+    if (*link || shape.known_by < depth || node_count + shape.known_by > MAX_NODES ||
+        shape_count == MAX_SHAPES)
+        return shape;
+    for (; depth < shape.known_by; depth++) {
+        *link = node_count;
+        link = &nodes[node_count++][bytes[depth]];
+    }
+    *link = MAX_NODES + shape_count;
+    return shapes[shape_count++] = shape;
+}
+
+static int64_t distance_of(const uint8_t *end, size_t size)
+{
+    int32_t wide = 0;
+    if (size == sizeof wide)
+        memcpy(&wide, end - sizeof wide, sizeof wide);
+    return size == 1 ? (int8_t)end[-1] : wide;
+}
+
+bool arch_decode(const uint8_t *bytes, size_t available, uint64_t pc, Instruction *instruction)
+{
+    Shape shape = available ? shape_of(bytes, available) : (Shape){0};
+    if (!shape.length)
+        return false;
+    *instruction = (Instruction){
+        .pc = pc,
+        .target =
+            pc + shape.length + (uint64_t)distance_of(bytes + shape.length, shape.distance_size),
+        .length = shape.length,
+        .flow = flows[shape.treatment],
+        .likely_data = !shape.known_by || (shape.length == 2 && !bytes[0] && !bytes[1]),
+        .may_access = shape.may_access,
+        .needs_entropy = shape.needs_entropy,
+        .detail = {.treatment = shape.treatment,
+                   .opcode_offset = shape.opcode_offset,
+                   .modrm_offset = shape.modrm_offset,
+                   .rip_displacement_offset = shape.rip_displacement_offset}};
     ArchInstruction *detail = &instruction->detail;
-    memcpy(detail->bytes, bytes, summary.length);
-    if (has_memory && summary.raw.modrm.mod == 0 && summary.raw.modrm.rm == MODRM_RIP_RELATIVE)
-        detail->rip_displacement_offset = summary.raw.disp.offset;
+    if (available >= sizeof detail->bytes) /* a copy of a fixed size needs no call */
+        memcpy(detail->bytes, bytes, sizeof detail->bytes);
+    else
+        memcpy(detail->bytes, bytes, shape.length);
     /* The program's gs base is always 0, which is what ds gives. */
-    for (unsigned i = 0; i < summary.raw.prefix_count; i++)
+    for (unsigned i = 0; shape.has_gs_prefix && i < shape.opcode_offset; i++)
         if (detail->bytes[i] == PREFIX_GS)
             detail->bytes[i] = PREFIX_DS;
     return true;

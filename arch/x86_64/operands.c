@@ -84,7 +84,8 @@ void emit_copy(Emitter *emitter, const Instruction *instruction)
     }
     mark(emitter, (Mark){.pc = instruction->pc});
     uint8_t *copy = emitter->bytes + emitter->size;
-    put(emitter, instruction->detail.bytes, instruction->length);
+    memcpy(copy, instruction->detail.bytes, sizeof instruction->detail.bytes); /* needs no call */
+    emitter->size += instruction->length;
     if (displacement_at) {
         uint32_t displacement = (uint32_t)(address - (ARCH_WINDOW + here(emitter)));
         memcpy(copy + displacement_at, &displacement, sizeof displacement);

@@ -11,9 +11,7 @@
 
 /* Labels, blocks and sites are named by index; index 0 of each is unused. */
 typedef struct {
-    uint64_t key;
-    uint32_t block; /* the latest, live or not */
-    uint32_t host;  /* 0 unless that block is live */
+    uint32_t block; /* the latest, live or not; the label's slot has a host only while it is */
     uint32_t stub;
     uint32_t first_site;
 } Label;

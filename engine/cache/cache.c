@@ -288,15 +288,27 @@ bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
     return mark->pc != 0;
 }
 
+void cache_guard(CodeCache *cache, uint64_t pc)
+{
+    if (pc_set_has(&cache->guarded, pc))
+        return;
+    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
+    VECTOR_INSERT(cache->guarded, pc_set_place(&cache->guarded, pc), pc);
+}
+
 bool cache_guard_store(CodeCache *cache, uint64_t pc)
 {
     Instruction instruction;
     if (pc_set_has(&cache->guarded, pc) || !cache_decode(cache, pc, &instruction) ||
         !arch_can_guard(&instruction))
         return false;
-    cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
-    VECTOR_INSERT(cache->guarded, pc_set_place(&cache->guarded, pc), pc);
+    cache_guard(cache, pc);
     return true;
+}
+
+bool cache_is_plain(const CodeCache *cache)
+{
+    return !cache->chooser.wants && !cache_is_inspected(cache);
 }
 
 void cache_choose_probes(CodeCache *cache, ProbeChooser chooser)

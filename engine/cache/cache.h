@@ -60,6 +60,9 @@ bool cache_is_live(const CodeCache *cache, uint32_t host);
 /* Makes the store at pc a guarded one. False if it is one already, or cannot be. */
 bool cache_guard_store(CodeCache *cache, uint64_t pc);
 
+/* The same without looking: it has no effect on an instruction that cannot be guarded. */
+void cache_guard(CodeCache *cache, uint64_t pc);
+
 /* Asked, of each access or call that is translated, whether it is to go through GATE_PROBE. */
 typedef struct {
     bool (*wants)(void *context, const Instruction *instruction, uint64_t fingerprint);
@@ -81,6 +84,9 @@ uint32_t cache_find(CodeCache *cache, uint64_t pc);
 void cache_set_breakpoints(CodeCache *cache, const PcSet *breakpoints);
 void cache_set_watched(CodeCache *cache, const Ranges *ranges, unsigned touches);
 bool cache_is_inspected(const CodeCache *cache);
+
+/* Whether it is neither inspected nor probed. */
+bool cache_is_plain(const CodeCache *cache);
 
 /* A patch is likely to leave the surrounding code as it was; a replacement is not. */
 typedef enum { CHANGE_PATCH, CHANGE_REPLACEMENT } Change;

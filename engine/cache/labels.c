@@ -2,24 +2,12 @@
  * so that the runtime can settle a dispatch-table collision without a stop. */
 #include "engine/cache/blocks.h"
 
-enum { FIRST_TABLE_SIZE = 1 << 12, MAX_STUB_SIZE = 32, UNIT_MARGIN = 8192 };
+enum { MAX_STUB_SIZE = 32, UNIT_MARGIN = 8192 };
 enum { MAX_LABELS = (WINDOW_CODE - WINDOW_STUBS) / MAX_STUB_SIZE };
 
-static LabelSlot *slot_of(const CodeCache *cache, uint64_t key)
+static LabelSlot *slot_at(const CodeCache *cache, uint32_t index)
 {
-    return label_slot((LabelSlot *)(cache->window->base + WINDOW_LABELS),
-                      cache->window->facts->label_mask, key);
-}
-
-static void rebuild_table(CodeCache *cache, uint64_t size)
-{
-    Facts *facts = cache->window->facts;
-    memset(cache->window->base + WINDOW_LABELS, 0, (facts->label_mask + 1) * sizeof(LabelSlot));
-    facts->label_mask = size - 1;
-    for (uint32_t i = 1; i < cache->labels.count; i++) {
-        const Label *label = &cache->labels.items[i];
-        *slot_of(cache, label->key) = (LabelSlot){label->key, label->host, i};
-    }
+    return (LabelSlot *)(cache->window->base + WINDOW_LABELS) + index;
 }
 
 void labels_reset(CodeCache *cache)
@@ -28,7 +16,7 @@ void labels_reset(CodeCache *cache)
     VECTOR_PUSH(cache->labels, (Label){0});
     VECTOR_PUSH(cache->sites, (Site){0});
     cache->stubs_end = WINDOW_STUBS;
-    rebuild_table(cache, FIRST_TABLE_SIZE);
+    window_clear(cache->window, WINDOW_LABEL_CHAINS, WINDOW_LABELS - WINDOW_LABEL_CHAINS);
     uint64_t *tables = (uint64_t *)(cache->window->base + WINDOW_DISPATCH);
     for (size_t slot = 0; slot < (size_t)ENTRY_RETURN * DISPATCH_SLOTS; slot++)
         tables[slot] = GATE_ADDRESS(slot / DISPATCH_SLOTS);
@@ -45,45 +33,45 @@ bool labels_nearly_full(const CodeCache *cache)
 
 uint32_t label_host(const CodeCache *cache, uint64_t pc, EntryKind kind)
 {
-    return slot_of(cache, label_key(pc, kind))->host;
+    return label_find(cache->window->base, pc, kind)->host;
 }
 
 uint32_t label_get(CodeCache *cache, uint64_t pc, EntryKind kind)
 {
-    uint64_t key = label_key(pc, kind);
-    LabelSlot *slot = slot_of(cache, key);
-    if (slot->key)
-        return slot->label;
-    uint32_t label = (uint32_t)cache->labels.count;
-    VECTOR_PUSH(cache->labels, (Label){.key = key});
-    *slot = (LabelSlot){key, 0, label};
-    uint64_t size = cache->window->facts->label_mask + 1;
-    if (cache->labels.count > size / 2)
-        rebuild_table(cache, size * 2);
-    return label;
+    uint32_t index = (uint32_t)(label_find(cache->window->base, pc, kind) - slot_at(cache, 0));
+    if (index)
+        return index;
+    index = (uint32_t)cache->labels.count;
+    VECTOR_PUSH(cache->labels, (Label){0});
+    uint32_t *chain = label_chain(cache->window->base, pc);
+    *slot_at(cache, index) = (LabelSlot){label_key(pc, kind), 0, *chain};
+    *chain = index;
+    return index;
 }
 
-static uint64_t pc_of(const Label *label)
+static uint64_t pc_of(const LabelSlot *slot)
 {
-    return (uint64_t)((int64_t)label->key >> 3);
+    return (uint64_t)((int64_t)slot->key >> 3);
 }
 
-static EntryKind kind_of(const Label *label)
+static EntryKind kind_of(const LabelSlot *slot)
 {
-    return (EntryKind)((label->key & 7) - 1);
+    return (EntryKind)((slot->key & 7) - 1);
 }
 
-static uint32_t destination_of(CodeCache *cache, Label *label)
+static uint32_t destination_of(CodeCache *cache, uint32_t index)
 {
-    if (!label->host && !label->stub) {
+    const LabelSlot *slot = slot_at(cache, index);
+    Label *label = &cache->labels.items[index];
+    if (!slot->host && !label->stub) {
         Emitter emitter;
         emitter_begin(&emitter, cache->stubs_end);
-        arch_emit_stub(&emitter, pc_of(label), kind_of(label));
+        arch_emit_stub(&emitter, pc_of(slot), kind_of(slot));
         emitter_install(cache, &emitter);
         label->stub = cache->stubs_end;
         cache->stubs_end += emitter.size;
     }
-    return label->host ? label->host : label->stub;
+    return slot->host ? slot->host : label->stub;
 }
 
 /* A site that no thread can reach any more may have been overwritten, and must be left alone. */
@@ -97,14 +85,14 @@ static bool is_reachable(const CodeCache *cache, const Site *site)
 
 void label_point(CodeCache *cache, uint32_t index, uint32_t host)
 {
-    Label *label = &cache->labels.items[index];
-    label->host = slot_of(cache, label->key)->host = host;
-    if ((int)kind_of(label) < DISPATCHED_KINDS)
-        dispatch_set(cache->window->base, pc_of(label), kind_of(label), host);
-    for (uint32_t *next = &label->first_site; *next;) {
+    LabelSlot *slot = slot_at(cache, index);
+    slot->host = host;
+    if ((int)kind_of(slot) < DISPATCHED_KINDS)
+        dispatch_set(cache->window->base, pc_of(slot), kind_of(slot), host);
+    for (uint32_t *next = &cache->labels.items[index].first_site; *next;) {
         Site *site = &cache->sites.items[*next];
         if (is_reachable(cache, site)) {
-            arch_aim_link(cache->window->base, site->offset, destination_of(cache, label));
+            arch_aim_link(cache->window->base, site->offset, destination_of(cache, index));
             next = &site->next;
         } else {
             *next = site->next;
@@ -116,8 +104,8 @@ void label_add_site(CodeCache *cache, const Link *link, uint32_t block, bool is_
 {
     uint32_t index = label_get(cache, link->pc, link->kind);
     Label *label = &cache->labels.items[index];
-    arch_aim_link(cache->window->base, link->site, destination_of(cache, label));
-    if (label->host && link->kind != ENTRY_PLAIN)
+    arch_aim_link(cache->window->base, link->site, destination_of(cache, index));
+    if (slot_at(cache, index)->host && link->kind != ENTRY_PLAIN)
         return; /* a call's prologue holds none of the program's code, so it never goes away */
     VECTOR_PUSH(cache->sites, (Site){link->site, label->first_site, block,
                                      cache->blocks.items[block].generation, is_head});

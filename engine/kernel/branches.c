@@ -79,7 +79,7 @@ static int copy_of_class_cache(Kernel *kernel, const char *path)
     int copy = (int)must(memfd_create(basename(path), MFD_CLOEXEC), "copy a class cache");
     must(fchmod(copy, status.st_mode) < 0 ? -1 : ftruncate(copy, status.st_size),
          "copy a class cache");
-    copy_file_data(copy, original, (uint64_t)status.st_size);
+    must(copy_file_data(copy, original, (uint64_t)status.st_size), "copy a class cache");
     close(original);
     VECTOR_PUSH(kernel->class_caches, (ClassCache){format_text("%s", path), copy});
     return copy;

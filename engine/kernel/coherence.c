@@ -8,7 +8,6 @@
 #include "engine/kernel/model.h"
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 enum { CHUNK = 64 << 10, PUSH_COST_RATIO = 30 };
@@ -29,21 +28,6 @@ static void read_original(const Origin *origin, uint8_t *bytes, size_t size, uin
         read_or_zero(origin->fd, bytes, size, offset);
 }
 
-static void copy_data(int to, int from, Range data)
-{
-    lseek(to, (off_t)data.start, SEEK_SET);
-    for (off_t offset = (off_t)data.start; (uint64_t)offset < data.end;)
-        if (!must(sendfile(to, from, &offset, data.end - (uint64_t)offset), "copy a mapped file"))
-            return;
-}
-
-void copy_file_data(int to, int from, uint64_t size)
-{
-    Range data;
-    for (uint64_t at = 0; next_data(from, &at, size, &data);)
-        copy_data(to, from, data);
-}
-
 /* Seeking on the program's own descriptor would move it, so this needs one of ours. */
 static bool copy_in_directly(Kernel *kernel, Origin *origin)
 {
@@ -54,10 +38,12 @@ static bool copy_in_directly(Kernel *kernel, Origin *origin)
         return false;
     MappedFile *copy = origin->copy;
     Range data;
-    for (uint64_t from = 0; next_data(fd, &from, copy->size, &data);) {
-        copy_data(copy->fd, fd, data);
-        writer_append_file(kernel->trace, copy->id, copy->fd, data.start, data.end - data.start);
-    }
+    bool is_borrowed = origin_borrow_copy(kernel, origin, fd);
+    if (!is_borrowed)
+        must(copy_file_data(copy->fd, fd, copy->size), "copy a mapped file");
+    for (uint64_t from = 0; !is_borrowed && next_data(copy->fd, &from, copy->size, &data);)
+        writer_append_file(kernel->trace,
+                           (FileSpan){copy->id, copy->fd, data.start, data.end - data.start, NULL});
     close(fd);
     origin->being_stored = true;
     return true;
@@ -82,7 +68,8 @@ void origin_keep_baseline(Kernel *kernel, Origin *origin)
     origin->baseline =
         (int)must(memfd_create("baseline", MFD_CLOEXEC), "hold a copy of a mapped file");
     must(ftruncate(origin->baseline, (off_t)origin->copy->size), "hold a copy of a mapped file");
-    copy_file_data(origin->baseline, origin->copy->fd, origin->copy->size);
+    must(copy_file_data(origin->baseline, origin->copy->fd, origin->copy->size),
+         "hold a copy of a mapped file");
 }
 
 static void pull_size(Kernel *kernel, Origin *origin, Range *grown)

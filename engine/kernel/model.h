@@ -454,11 +454,15 @@ Origin *origin_by_copy(const Kernel *kernel, const MappedFile *copy);
 /* After an unmapping: lets go of what is no longer mapped. */
 void origins_review(Kernel *kernel);
 
+/* kept_copies.c */
+
+/* Fills a new copy from the store, if the file open at `fd` is one that belongs there. */
+bool origin_borrow_copy(Kernel *kernel, Origin *origin, int fd);
+
 /* coherence.c */
 
 #define WHOLE_FILE ((Range){0, UINT64_MAX})
 
-void copy_file_data(int to, int from, uint64_t size);
 void origin_copy_in(Kernel *kernel, Origin *origin);
 
 /* Call before the copy changes or goes. */

@@ -18,18 +18,25 @@ MappedFile *memory_file(const Memory *memory, uint64_t id)
     return found ? memory->files.items[index] : NULL;
 }
 
-long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *name)
+int file_create(const char *name, uint64_t size)
 {
     enum { MEMFD_NAME_MAX = 249 };
-    if (!id || memory_file(memory, id))
-        return -EINVAL;
     size_t length = strlen(name);
     int fd = (int)must(memfd_create(name + length - smaller(length, MEMFD_NAME_MAX), MFD_CLOEXEC),
                        "hold a copy of a mapped file");
-    if (ftruncate(fd, (off_t)size) < 0) {
-        close(fd);
+    if (ftruncate(fd, (off_t)size) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *name)
+{
+    if (!id || memory_file(memory, id))
+        return -EINVAL;
+    int fd = file_create(name, size);
+    if (fd < 0)
         return -ENOMEM;
-    }
     MappedFile *file = allocate_zeroed(sizeof *file);
     *file = (MappedFile){.id = id, .fd = fd, .size = size, .name = format_text("%s", name)};
     VECTOR_INSERT(memory->files, file_index(memory, id), file);
@@ -74,6 +81,7 @@ long memory_write_file(Memory *memory, MappedFile *file, uint64_t offset, const 
 {
     if (offset > file->size || size > file->size - offset)
         return -EINVAL;
+    file_stop_borrowing(memory, file);
     file_keep_original(file);
     watch_file_changed(memory, file, (Range){offset, offset + size});
     must(pwrite(file->fd, bytes, size, (off_t)offset) == (ssize_t)size ? 0 : -1,
@@ -84,6 +92,7 @@ long memory_write_file(Memory *memory, MappedFile *file, uint64_t offset, const 
 long memory_resize_file(Memory *memory, MappedFile *file, uint64_t size)
 {
     Range changed = {smaller(size, file->size), larger(size, file->size)};
+    file_stop_borrowing(memory, file);
     file_keep_original(file);
     long result = file_resize(file, size);
     if (result == 0)

@@ -2,6 +2,7 @@
 #include "engine/memory/saved.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 /* Well below what one read or write can move. */
@@ -15,6 +16,20 @@ bool next_data(int fd, uint64_t *from, uint64_t end, Range *data)
     *data = (Range){(uint64_t)start, smaller((uint64_t)lseek(fd, start, SEEK_HOLE), end)};
     *from = data->end;
     return true;
+}
+
+int copy_file_data(int to, int from, uint64_t size)
+{
+    Range data;
+    for (uint64_t at = 0; next_data(from, &at, size, &data);) {
+        lseek(to, (off_t)data.start, SEEK_SET);
+        ssize_t moved = 1;
+        for (off_t offset = (off_t)data.start; moved > 0 && (uint64_t)offset < data.end;)
+            moved = sendfile(to, from, &offset, data.end - (uint64_t)offset);
+        if (moved < 0)
+            return -1;
+    }
+    return 0;
 }
 
 SavedMemory saved_take(int fd, uint8_t *view, uint64_t size)

@@ -25,4 +25,7 @@ void saved_free(SavedMemory *saved);
 /* The next stretch of a sparse file that holds data, from `*from` up to `end`. */
 bool next_data(int fd, uint64_t *from, uint64_t end, Range *data);
 
+/* Leaves holes as they are. Returns 0, or -1 with errno set. */
+int copy_file_data(int to, int from, uint64_t size);
+
 #endif

@@ -114,6 +114,8 @@ long space_map(Space *space, Region region)
         return -ENOMEM;
     if (region.flags & MAPPING_SHARED && !region.file)
         return -EINVAL;
+    if ((region.flags & (MAPPING_SHARED | MAPPING_NEVER_WRITABLE)) == MAPPING_SHARED)
+        file_stop_borrowing(space->memory, region.file);
     watch_close_pages(space->memory);
     long result = space_map_really(space, &region);
     if (result < 0)

@@ -5,6 +5,7 @@
 #ifndef ENGINE_MEMORY_SPACE_H
 #define ENGINE_MEMORY_SPACE_H
 
+#include "base/store.h"
 #include "engine/memory/saved.h"
 #include "engine/tracee/tracee.h"
 #include "trace/record.h"
@@ -16,12 +17,14 @@ typedef struct {
     int fd;
     uint64_t size;
     char *name;
+    bool is_borrowed;       /* `fd` is the store's, and must not change */
     bool is_mapped;         /* as of memory_mark_mapped_files */
     bool has_code;          /* some of it has been translated */
     bool has_writable_view; /* or has had one */
     uint32_t other_users;   /* checkpoints */
     SavedMemory *original;  /* what it held until its first change, if it had other users then */
     uint64_t truncations;
+    struct Forecast *forecast; /* null until it has been looked for */
 } MappedFile;
 
 /* A region's flag that is the model's alone, and never in a trace. */
@@ -155,8 +158,16 @@ void space_keep_auxv(Space *space, uint64_t stack);
 uint64_t space_auxv_value(const Space *space, uint64_t type);
 const MappedFile *space_executable(const Space *space);
 
+/* borrowed.c. An engine that has checkpoints must not borrow. */
+
+/* Takes the contents of a file that is not mapped yet from the store, if they are there. */
+bool file_borrow(Memory *memory, MappedFile *file, StoreKey key);
+void file_stop_borrowing(Memory *memory, MappedFile *file);
+
 /* files.c */
 
+/* A memfd of this size, or -1. */
+int file_create(const char *name, uint64_t size);
 long memory_add_file(Memory *memory, uint64_t id, uint64_t size, const char *name);
 void memory_share_file(Memory *memory, MappedFile *file);
 MappedFile *memory_file(const Memory *memory, uint64_t id);

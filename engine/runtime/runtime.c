@@ -144,8 +144,7 @@ static bool redispatch(EntryKind kind, uint64_t pc)
 {
     if (MAILBOX->one_off || pc >= ARCH_USER_LIMIT)
         return false;
-    const LabelSlot *slot =
-        label_slot(RUNTIME_VIEW(LabelSlot, WINDOW_LABELS), FACTS->label_mask, label_key(pc, kind));
+    const LabelSlot *slot = label_find(RUNTIME_VIEW(uint8_t, 0), pc, kind);
     if (!slot->host)
         return false;
     dispatch_set(RUNTIME_VIEW(uint8_t, 0), pc, kind, slot->host);

@@ -29,7 +29,7 @@ expect_unreadable() {
 
 test_header() {
     record_something
-    cmp -n 12 "$TRACE" <(printf 'REPRISE\n\1\0\0\0')
+    cmp -n 12 "$TRACE" <(printf 'REPRISE\n\2\0\0\0')
 }
 
 test_mode() {

@@ -158,7 +158,7 @@ TEST(a_mapped_file_is_stored_in_order)
     assert_true(write_fully(source, contents, SIZE));
     TraceWriter *writer = writer_open(dup(fd), "sample");
     writer_append(writer, &(Record){.kind = RECORD_FILE});
-    writer_append_file(writer, 7, source, 0, SIZE);
+    writer_append_file(writer, (FileSpan){7, source, 0, SIZE, NULL});
     writer_append(writer, &(Record){.kind = RECORD_END});
     writer_close(writer);
 
