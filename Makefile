@@ -1,11 +1,22 @@
-# `make` builds build/reprise. The other targets: demo, test, bench, lint, analyse, format, clean.
+# `make` builds build/reprise, and `make ARCH=ISA` cross-builds build/ISA/reprise. The other
+# targets: demo, test, test-isa, bench, lint, analyse, format, clean.
 
-BUILD ?= build
-ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-ifeq ($(wildcard arch/$(ARCH)/arch.mk),)
-$(error Reprise has no support for $(ARCH) yet)
+ISAS := $(patsubst arch/%/arch.mk,%,$(wildcard arch/*/arch.mk))
+HOST_ARCH := $(shell uname -m)
+OTHER_ISAS := $(filter-out $(HOST_ARCH) x86_64,$(ISAS))
+ARCH := $(HOST_ARCH)
+ifeq ($(filter $(ARCH),$(ISAS)),)
+$(error Reprise has no support for $(ARCH); it has $(ISAS))
 endif
 include arch/$(ARCH)/arch.mk
+
+ifeq ($(ARCH),$(HOST_ARCH))
+BUILD ?= build
+PKG_CONFIG := pkg-config
+else
+BUILD ?= build/$(ARCH)
+include tests/guest/cross.mk
+endif
 
 MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
 OBJCOPY ?= objcopy
@@ -13,26 +24,29 @@ OPTIMISE ?= -O2 -g
 CFLAGS := -std=c11 -D_GNU_SOURCE $(OPTIMISE) -Wall -Wextra -Werror
 LIBRARIES := libseccomp liblz4 libxxhash jansson libdw libelf
 RUNTIME_IMAGE := $(BUILD)/runtime/runtime.bin
-INCLUDES = -I. -Iarch/$(ARCH) -DRUNTIME_IMAGE='"$(RUNTIME_IMAGE)"' $(shell pkg-config --cflags $(LIBRARIES))
+INCLUDES = -I. -Iarch/$(ARCH) -DRUNTIME_IMAGE='"$(RUNTIME_IMAGE)"' $(CROSS_INCLUDES) \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 STRICT := -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) $(ARCH_LIBS) -pthread
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(ARCH_LIBS) -pthread
 
-RUNTIME_SOURCES := $(wildcard engine/runtime/*.c) arch/$(ARCH)/runtime.c
+ARCH_FOLDERS := $(addprefix arch/,common $(ARCH) $(ARCH_FAMILY))
+RUNTIME_SOURCES := $(wildcard engine/runtime/*.c $(ARCH_FOLDERS:=/runtime.c))
 SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard $(addsuffix /*.c, \
-	base trace arch/$(ARCH) engine engine/* scheduler recorder replayer replayer/* search cli)))
+	base trace $(ARCH_FOLDERS) engine engine/* scheduler recorder replayer replayer/* search cli)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/runtime/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/tools/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all demo test unit-tests bench lint analyse format clean
+.PHONY: all demo test test-isa unit-tests bench lint tidy analyse format clean
 .DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
 all: $(BUILD)/reprise
 
 $(BUILD)/reprise: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(BUILD)/objects/%.o: %.c Makefile
+$(BUILD)/objects/%.o: %.c Makefile | $(CROSS_LIBRARIES)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(STRICT) $(INCLUDES) -MMD -MP -c -o $@ $<
 
@@ -61,7 +75,7 @@ $(BUILD)/libreprise.a: $(filter-out %/cli/main.o,$(OBJECTS))
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/libreprise.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs cmocka)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
 unit-tests: $(UNIT_TESTS)
 
@@ -70,6 +84,10 @@ demo: all workloads
 
 test: all unit-tests test-programs workloads
 	@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
+
+test-isa:
+	$(if $(filter $(ISA),$(OTHER_ISAS)),,$(error Set ISA to one of: $(OTHER_ISAS)))
+	@$(MAKE) ARCH=$(ISA) guest-test
 
 bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench
@@ -81,21 +99,29 @@ bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench-show
 
 ALL_C := $(sort $(shell find base trace arch engine scheduler recorder replayer search cli tests workloads -name '*.[ch]'))
-TIDY := $(addprefix tidy/,$(filter %.c,$(ALL_C)))
-ANALYSE := $(addprefix analyse/,$(SOURCES) $(RUNTIME_SOURCES))
+# An ISA's own files are checked with its target; the portable ones only with the host's.
+OF_ISAS := $(foreach name,$(ISAS) linking,arch/$(name)/% tests/programs/$(name)/%)
+OWN := $(addsuffix /%,$(foreach name,$(ARCH) $(ARCH_FAMILY),arch/$(name) tests/programs/$(name)))
+checked = $(filter $(OWN),$1) $(if $(CROSS_INCLUDES),,$(filter-out $(OF_ISAS),$1))
+TIDY := $(addprefix tidy/,$(call checked,$(filter %.c,$(ALL_C))))
+ANALYSE := $(addprefix analyse/,$(call checked,$(SOURCES) $(RUNTIME_SOURCES)))
+CROSS_CHECKS := $(if $(CROSS_INCLUDES),,$(OTHER_ISAS))
+CLANG_FLAGS = --target=$(TRIPLE) -std=c11 -D_GNU_SOURCE $(INCLUDES)
 .PHONY: $(TIDY) $(ANALYSE)
 
-lint: $(TIDY)
+lint: tidy
 	clang-format --dry-run --Werror $(ALL_C)
 
-$(TIDY): tidy/%: %
-	@clang-tidy --quiet $< -- -std=c11 -D_GNU_SOURCE -DPLUGIN_NUMBER=1 $(INCLUDES) 2>/dev/null
-
+tidy: $(TIDY)
 analyse: $(ANALYSE)
+tidy analyse:
+	@for isa in $(CROSS_CHECKS); do $(MAKE) ARCH=$$isa $@ || exit; done
 
-$(ANALYSE): analyse/%: %
-	@clang --analyze -Xanalyzer -analyzer-werror -Xanalyzer -analyzer-output=text \
-		-std=c11 -D_GNU_SOURCE $(INCLUDES) $<
+$(TIDY): tidy/%: % | $(CROSS_LIBRARIES)
+	@clang-tidy --quiet $< -- $(CLANG_FLAGS) -DPLUGIN_NUMBER=1 2>/dev/null
+
+$(ANALYSE): analyse/%: % | $(CROSS_LIBRARIES)
+	@clang --analyze -Xanalyzer -analyzer-werror -Xanalyzer -analyzer-output=text $(CLANG_FLAGS) $<
 
 format:
 	clang-format -i $(ALL_C)

@@ -1,5 +1,13 @@
 /* Everything that differs between instruction sets. Each arch/<isa>/ implements this, and its
- * isa.h supplies the types and the few inline functions that the runtime needs as well. */
+ * isa.h supplies the types and the few inline functions that the runtime needs as well. Of those:
+ *
+ *   arch_drop_reservation     fails the thread's next store-conditional
+ *   arch_publish_code         must follow each write to the window's code
+ *   arch_fault_overshoot      how far a fault leaves the pc past the start of its instruction
+ *   ARCH_CODE_START, _END     every jump between the gates and the end must be within reach
+ *   ARCH_SIGNAL_RETURN        what a handler returns to, where the vDSO would have held it
+ *   ARCH_MMAP_TAKES_BLOCK     the arguments of mmap are in memory
+ *   ARCH_GDB_STEPS_PAST_WATCH gdb expects a watchpoint to stop before the access */
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
@@ -115,6 +123,8 @@ void arch_registers_print(const Registers *registers, FILE *out);
 void arch_registers_sanitise(Registers *registers, const CpuModel *cpu);
 
 /* signal_frame.c */
+
+#define SIGNAL_RETURN_ADDRESS ARCH_STACK_TOP
 
 typedef struct {
     siginfo_t info;

@@ -149,7 +149,7 @@ static long clone_thread(Engine *engine, Thread *thread, const Record *record)
     if (record->clone.stack)
         arch_set_stack_pointer(&child->registers, record->clone.stack);
     if (record->clone.sets_tls)
-        child->registers.tls = record->clone.tls;
+        arch_set_thread_pointer(&child->registers, record->clone.tls);
     return 0;
 }
 

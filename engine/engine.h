@@ -44,6 +44,7 @@ typedef struct {
     Memory memory;
     VECTOR(Thread *) threads; /* sorted by id */
     VECTOR(Process *) processes;
+    int32_t last_runner;
     ClockLine clock;
     uint64_t ticks_since_anchor; /* of all threads */
     uint64_t realtime_offset;

@@ -81,7 +81,8 @@ static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
 {
     Registers *registers = &run->thread->registers;
     const Mailbox *mailbox = run->space->window->mailbox;
-    uint64_t host = real->pc - ARCH_WINDOW;
+    uint64_t overshoot = arch_fault_overshoot(real->pc, info->si_signo, (uint64_t)info->si_addr);
+    uint64_t host = real->pc - overshoot - ARCH_WINDOW;
     if (real->pc >= GATE_ADDRESS(GATE_RETURN) && real->pc < GATE_ADDRESS(GATE_END))
         host = mailbox->transfer_source;
     bool in_runtime = host < WINDOW_ONE_OFF;
@@ -117,12 +118,13 @@ static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
     } else {
         Instruction instruction;
         const Region *region = region_at(run->space, address);
+        bool is_decoded = cache_decode(run->space->cache, registers->pc, &instruction);
         bool writes = (region && region->protection != PROT_NONE) ||
-                      (cache_decode(run->space->cache, registers->pc, &instruction) &&
-                       arch_can_guard(&instruction));
+                      (is_decoded && arch_can_guard(&instruction));
         raise_fault(run, info->si_signo, info->si_code,
-                    address == real->pc ? registers->pc : address,
+                    address == real->pc - overshoot ? registers->pc : address,
                     writes ? ACCESS_WRITE : ACCESS_READ);
+        registers->pc += overshoot && is_decoded ? instruction.length : 0;
     }
 }
 
@@ -316,6 +318,9 @@ Stop engine_approach(Engine *engine, Goal goal)
                .arrival = ENTRY_PLAIN,
                .first_ticks = thread->ticks,
                .first_pc = thread->registers.pc};
+    if (engine->last_runner != thread->id)
+        arch_drop_reservation(&thread->registers);
+    engine->last_runner = thread->id;
     while (!run.stopped)
         advance(&run);
     run.stop.gone = thread->process->tracee.gone;

@@ -68,14 +68,14 @@ static Range find_generated_interpreter(const Space *space, const Region *region
     size_t size = smaller(region->end - region->start, SEARCHED);
     uint8_t *code = allocate_zeroed(size);
     const uint8_t *first = space_read(space, region->start, code, size)
-                               ? memmem(code, size, dispatch, strlen(dispatch))
+                               ? memmem(code, size, dispatch, sizeof dispatch - 1)
                                : NULL;
     const uint8_t *last = first;
     const uint8_t *end =
         first ? code + smaller(size, (size_t)(first - code) + LARGEST_INTERPRETER) : NULL;
     size_t count = 0;
     for (const uint8_t *at = first; at;
-         at = memmem(at + 1, (size_t)(end - at - 1), dispatch, strlen(dispatch)), count++)
+         at = memmem(at + 1, (size_t)(end - at - 1), dispatch, sizeof dispatch - 1), count++)
         last = at;
     Range found = {0, 0};
     if (count >= FEWEST_DISPATCHES)

@@ -3,11 +3,10 @@
 JAVAC ?= javac
 JAR ?= jar
 
-TEST_ISA := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 TEST_BIN := $(BUILD)/tests/programs
 TEST_CLASSES := $(BUILD)/tests/classes
-TEST_HEADERS := $(wildcard tests/programs/*.h tests/programs/$(TEST_ISA)/*.h)
-TEST_C := $(wildcard tests/programs/*.c tests/programs/$(TEST_ISA)/*.c)
+TEST_HEADERS := $(wildcard tests/programs/*.h tests/programs/$(ARCH)/*.h)
+TEST_C := $(wildcard tests/programs/*.c tests/programs/$(ARCH)/*.c)
 TEST_JAVA := $(wildcard tests/java/*.java)
 
 # Lazy binding saves every vector register on the stack, too much for handlers on small stacks.
@@ -24,7 +23,7 @@ $(TEST_BIN):
 $(TEST_BIN)/%: tests/programs/%.c $(TEST_HEADERS) | $(TEST_BIN)
 	$(TEST_LINK)
 
-$(TEST_BIN)/%: tests/programs/$(TEST_ISA)/%.c $(TEST_HEADERS) | $(TEST_BIN)
+$(TEST_BIN)/%: tests/programs/$(ARCH)/%.c $(TEST_HEADERS) | $(TEST_BIN)
 	$(TEST_LINK)
 
 $(TEST_BIN)/image_static: TEST_FLAGS := -static

@@ -1,41 +1,9 @@
-/* Which memory an instruction touches: roughly, in translated code, and exactly, in the tracer.
- *
- * Translated code may not change the flags, so it compares nothing. It looks up bits 16 to 31 of
- * the address in one table of bytes, and if that hits, bits 0 to 15 in another. */
-#include "arch/debug.h"
+/* Which memory an instruction touches: roughly, in translated code, and exactly, in the tracer. */
+#include "arch/common/filter.h"
 #include "assemble.h"
 #include "decode.h"
 
-enum {
-    TABLE_SIZE = 1 << 16,
-    SIZE_CLASSES = 13,
-    WIDEST_ACCESS = 1 << (SIZE_CLASSES - 1),
-    STRING_REACH = TABLE_SIZE * sizeof(uint64_t), /* of a repeat with a 16-bit count */
-    LARGEST_ANSWER = 16,                          /* a timespec */
-    DIRECTION_FLAG = 0x400
-};
-
-/* The first two go by the upper bits. TABLE_LOW + n is for accesses of up to 2^n bytes. */
-enum { TABLE_HIGH, TABLE_WITHIN_REACH, TABLE_LOW };
-
-_Static_assert((TABLE_LOW + SIZE_CLASSES) * TABLE_SIZE <= ACCESS_FILTER_SIZE, "the tables fit");
-_Static_assert(WINDOW_STORE_FILTER + TABLE_SIZE <= WINDOW_ACCESS_FILTER, "the filters are apart");
-
-static void mark_high(uint8_t *table, uint64_t first, uint64_t last)
-{
-    for (uint64_t at = align_down(first, TABLE_SIZE); at != align_up(last + 1, TABLE_SIZE);
-         at += TABLE_SIZE)
-        table[arch_store_filter_index(at)] = 1;
-}
-
-void arch_filter_accesses(uint8_t *filter, uint64_t start, uint64_t end)
-{
-    mark_high(filter + TABLE_HIGH * TABLE_SIZE, start - WIDEST_ACCESS, end - 1);
-    mark_high(filter + TABLE_WITHIN_REACH * TABLE_SIZE, start - STRING_REACH, end + STRING_REACH);
-    for (unsigned class = 0; class < SIZE_CLASSES; class ++)
-        for (uint64_t at = start - (1U << class) + 1; at != end; at++)
-            filter[(TABLE_LOW + class) * TABLE_SIZE + (uint16_t)at] = 1;
-}
+enum { DIRECTION_FLAG = 0x400 };
 
 typedef struct {
     ZydisDecodedOperand memory;
@@ -151,14 +119,11 @@ static uint32_t look_up(Emitter *emitter, unsigned table)
 
 static void check_single(Emitter *emitter, const Instruction *instruction, const Operand *operand)
 {
-    unsigned class = 0;
-    while (1U << class < operand->size)
-        class ++;
     address_to_rcx(emitter, instruction, operand);
     uint32_t far_off = look_up(emitter, TABLE_HIGH);
     load(emitter, RCX, SLOT_RCX);
     address_to_rcx(emitter, instruction, operand);
-    uint32_t beside = look_up(emitter, TABLE_LOW + class);
+    uint32_t beside = look_up(emitter, low_table_for(operand->size));
     leave(emitter, GATE_EMULATE, instruction->pc);
     land(emitter, far_off);
     land(emitter, beside);

@@ -1,5 +1,6 @@
 /* The registers as other tools lay them out: gdb's target description ("i386 Features" in its
  * manual), and the notes of a core file. */
+#include "arch/common/banks.h"
 #include "arch/debug.h"
 #include "vector_state.h"
 
@@ -18,17 +19,6 @@ typedef struct {
     uint64_t no_system_call;
     uint64_t zero;
 } Derived;
-
-typedef struct {
-    const char *names; /* a list; or a prefix, a star for each number from `first`, and a suffix */
-    const char *type;
-    uint8_t size;
-    uint8_t source;
-    uint16_t offset;
-    uint8_t stride;
-    uint8_t first;
-    uint8_t count;
-} Bank;
 
 #define GENERAL(number) FROM_GENERAL, offsetof(Registers, general[number]), 8
 #define DERIVED(field) FROM_DERIVED, offsetof(Derived, field), 4
@@ -75,74 +65,19 @@ static void define_status(FILE *xml)
     fputs("</flags>", xml);
 }
 
-/* The members have the names that they have in a native session. */
-static void define_lanes(FILE *xml)
-{
-    static const struct {
-        const char *name, *element;
-        int count;
-    } shapes[] = {{"v4_float", "ieee_single", 4}, {"v2_double", "ieee_double", 2},
-                  {"v16_int8", "int8", 16},       {"v8_int16", "int16", 8},
-                  {"v4_int32", "int32", 4},       {"v2_int64", "int64", 2}};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        fprintf(xml, "<vector id='%s' type='%s' count='%d'/>", shapes[i].name, shapes[i].element,
-                shapes[i].count);
-    fputs("<vector id='v2_int128' type='uint128' count='2'/><union id='lanes'>", xml);
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        fprintf(xml, "<field name='%s' type='%s'/>", shapes[i].name, shapes[i].name);
-    fputs("<field name='uint128' type='uint128'/></union>", xml);
-}
-
-typedef struct {
-    const char *name;
-    const Bank *banks;
-    void (*define_types)(FILE *xml);
-    unsigned component; /* that the processor must have */
-} Feature;
-
 static const Feature features[] = {
-    {"core", core, define_status, 0}, {"sse", sse, define_lanes, 0},
-    {"linux", kernel, NULL, 0},       {"segments", segments, NULL, 0},
-    {"avx", avx, NULL, AVX},          {"avx512", avx512, define_lanes, ZMM_HIGH}};
+    {"core", core, define_status}, {"sse", sse, define_lanes}, {"linux", kernel, NULL},
+    {"segments", segments, NULL},  {"avx", avx, NULL},         {"avx512", avx512, define_lanes}};
 
-#define EACH_FEATURE(feature, cpu)                                                           \
-    for (const Feature *(feature) = features; (feature) < features + COUNT_OF(features) &&   \
-                                              (cpu)->state_mask >> (feature)->component & 1; \
-         (feature)++)
-
-static unsigned count_of(const Bank *bank)
+static size_t feature_count(const CpuModel *cpu)
 {
-    unsigned words = 1;
-    for (const char *at = bank->names; *at; at++)
-        words += *at == ' ';
-    return bank->count ? bank->count : words;
-}
-
-static void describe_bank(const Bank *bank, FILE *xml)
-{
-    const char *name = bank->names;
-    for (unsigned i = 0; i < count_of(bank); i++) {
-        int length = (int)strcspn(name, " *");
-        fprintf(xml, "<reg name='%.*s", length, name);
-        if (bank->count)
-            fprintf(xml, "%u%s", bank->first + i, name + length + 1);
-        else
-            name += length + 1;
-        fprintf(xml, "' bitsize='%d' type='%s'/>", bank->size * 8, bank->type);
-    }
+    return COUNT_OF(features) - !(cpu->state_mask >> AVX & 1) - !(cpu->state_mask >> ZMM_HIGH & 1);
 }
 
 void arch_describe_target(const CpuModel *cpu, FILE *xml)
 {
     fputs("<architecture>i386:x86-64</architecture><osabi>GNU/Linux</osabi>", xml);
-    EACH_FEATURE (feature, cpu) {
-        fprintf(xml, "<feature name='org.gnu.gdb.i386.%s'>", feature->name);
-        if (feature->define_types)
-            feature->define_types(xml);
-        for (const Bank *bank = feature->banks; bank->names; bank++)
-            describe_bank(bank, xml);
-        fputs("</feature>", xml);
-    }
+    describe_features("i386", features, feature_count(cpu), xml);
 }
 
 /* The image has one bit for each x87 register, and gdb wants two (Intel SDM volume 1, 8.1.7). */
@@ -175,11 +110,7 @@ void arch_pack_registers(const Registers *registers, const CpuModel *cpu, Bytes 
                                                 [FROM_DERIVED] = (const uint8_t *)&derived};
     for (unsigned i = FIRST_EXTENDED_COMPONENT; i < COMPONENT_LIMIT; i++)
         sources[i] = image + cpu->components[i].offset;
-    EACH_FEATURE (feature, cpu)
-        for (const Bank *bank = feature->banks; bank->names; bank++)
-            for (unsigned i = 0; i < count_of(bank); i++)
-                VECTOR_APPEND(*out, sources[bank->source] + bank->offset + i * bank->stride,
-                              bank->size);
+    pack_features(features, feature_count(cpu), sources, out);
 }
 
 /* Readers find the components by the mask in the software area, at the offsets that Intel uses. */

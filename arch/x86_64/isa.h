@@ -18,12 +18,19 @@
 #define ARCH_HEAP_START 0x555556000000
 #define ARCH_DISTANT_MAPPINGS_TOP 0x67f000000000
 #define ARCH_MAP_LOW 0x40 /* MAP_32BIT */
+#define ARCH_CODE_START 0x6000000
+#define ARCH_CODE_END 0x10000000
+#define ARCH_SIGNAL_RETURN "" /* the C library has its own */
 
 enum {
     ARCH_MAX_INSTRUCTION = 15,
     ARCH_MAX_TRANSLATION = 384, /* of one instruction: two access checks and an indirect call */
     ARCH_JUMP_SIZE = 5,
     ARCH_RED_ZONE = 128,
+    ARCH_RETURN_POPS = 8,
+    ARCH_SIGNAL_RETURN_POPS = 0,
+    ARCH_MMAP_TAKES_BLOCK = false,
+    ARCH_GDB_STEPS_PAST_WATCH = false,
     ARCH_MIN_SIGNAL_STACK = 2048,
     ARCH_VECTOR_STATE_SIZE = 2688, /* Intel's XSAVE layout up to AVX-512; AMD's is smaller */
     ARCH_MAX_SIGNAL_FRAME = 3328,
@@ -120,6 +127,27 @@ static inline void arch_finish_syscall(Registers *registers, long result)
     registers->general[RAX] = (uint64_t)result;
     registers->general[RCX] = registers->pc;
     registers->general[R11] = registers->flags;
+}
+
+static inline void arch_set_thread_pointer(Registers *registers, uint64_t pointer)
+{
+    registers->tls = pointer;
+}
+
+static inline void arch_drop_reservation(Registers *registers)
+{
+    (void)registers;
+}
+
+static inline void arch_publish_code(const void *start, uint64_t size)
+{
+    (void)start, (void)size;
+}
+
+static inline uint64_t arch_fault_overshoot(uint64_t pc, int signal, uint64_t address)
+{
+    (void)pc, (void)signal, (void)address;
+    return 0;
 }
 
 /* The targets of jumps and calls are aligned, and need mixing. */

@@ -158,6 +158,7 @@ void emitter_install(CodeCache *cache, const Emitter *emitter)
 {
     uint8_t *code = cache->window->base + emitter->origin;
     memcpy(code, emitter->bytes, emitter->size);
+    arch_publish_code(code, emitter->size);
 }
 
 uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
@@ -167,7 +168,7 @@ uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
     uint32_t host = label_host(cache, pc, ENTRY_PLAIN);
     if (host && kind == ENTRY_PLAIN)
         return host;
-    if (labels_nearly_full(cache) || cache->code_end > WINDOW_MAILBOX - UNIT_MARGIN_BYTES) {
+    if (labels_nearly_full(cache) || cache->code_end > WINDOW_CODE_END - UNIT_MARGIN_BYTES) {
         cache_flush(cache);
         host = 0;
     }

@@ -164,11 +164,12 @@ bool kernel_may_reach_outside(const Thread *thread, const Stop *stop)
         "socket",       "pipe",   "epoll_create", "eventfd", "fork", "vfork",   "clone",
         "mkdir",        "rmdir",  "unlink",       "rename",  "link", "symlink", "creat",
         "memfd_create", "shmget", "semget",       "msgget",  NULL};
-    const Registers *registers = &thread->registers;
-    long number = arch_syscall_number(registers);
-    const Syscall *entry = stop->event.kind == RECORD_SYSCALL ? syscall_entry(number) : NULL;
-    if (entry && number == SYS_openat)
-        return (arch_syscall_argument(registers, 2) & O_ACCMODE) != O_RDONLY;
+    if (stop->event.kind != RECORD_SYSCALL)
+        return false;
+    Request request = thread_request(thread);
+    const Syscall *entry = syscall_entry(request.number);
+    if (request.number == SYS_openat)
+        return (request.arguments[2] & O_ACCMODE) != O_RDONLY;
     return entry && starts_with_any(entry->name, names);
 }
 

@@ -60,6 +60,20 @@ struct Call {
 
 const Syscall *syscall_entry(long number);
 
+/* Negative if this ISA has no such call. */
+long syscall_number(const char *name);
+
+/* requests.c */
+
+typedef struct {
+    long number;
+    uint64_t arguments[6];
+    uint64_t result_at; /* if not 0, a result is stored there and the call returns 0 */
+    long error;         /* if not 0, it could not be unpacked */
+} Request;
+
+Request thread_request(const Thread *thread);
+
 /* calls.c */
 
 /* Makes the call that the task's registers describe, or makes it again. */

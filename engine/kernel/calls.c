@@ -36,7 +36,7 @@ static bool names_our_descriptor(const Call *call)
 
 void call_dispatch(Kernel *kernel, Task *task)
 {
-    const Registers *registers = &task->thread->registers;
+    Request request = thread_request(task->thread);
     Process *process = task->thread->process;
     Call call = {.kernel = kernel,
                  .task = task,
@@ -44,19 +44,22 @@ void call_dispatch(Kernel *kernel, Task *task)
                  .tracee = &process->tracee,
                  .space = process->space,
                  .progress = &task->progress,
-                 .number = arch_syscall_number(registers)};
-    for (unsigned i = 0; i < COUNT_OF(call.argument); i++)
-        call.argument[i] = arch_syscall_argument(registers, i);
+                 .number = request.number};
+    memcpy(call.argument, request.arguments, sizeof call.argument);
     const Syscall *entry = syscall_entry(call.number);
     kernel->calling = task->id;
     long result;
-    if (entry) {
+    if (request.error) {
+        result = request.error;
+    } else if (entry) {
         call.entry = *entry;
         Handler *handler = task->kept ? call_on_kept_file : entry->handler;
         result = names_our_descriptor(&call) ? -EBADF : handler(&call);
     } else {
         result = refuse_unknown(kernel, call.number);
     }
+    if (request.result_at && result >= 0)
+        result = REPLY(&call, request.result_at, result, 0);
     if (result == CALL_NO_RESULT)
         return;
     outside_collect(kernel, task->group);

@@ -172,6 +172,12 @@ long do_wait4(Call *call)
     return consume_report(call, child, options, call->argument[3], result);
 }
 
+long do_waitpid(Call *call)
+{
+    call->argument[3] = 0;
+    return do_wait4(call);
+}
+
 long do_waitid(Call *call)
 {
     int32_t id = (int32_t)call->argument[1];

@@ -136,7 +136,7 @@ static void keep_for_blocked_calls(const Group *group, int fd)
     VECTOR_EACH (each, group->tasks) {
         Task *task = *each;
         if (task->awaited_fds.count != 1 || task->wait.object != (uint64_t)fd || task->kept ||
-            entry->special || (int)arch_syscall_argument(&task->thread->registers, 0) != fd)
+            entry->special || (int)thread_request(task->thread).arguments[0] != fd)
             continue;
         task->kept = allocate_zeroed(sizeof *task->kept);
         *task->kept = (KeptFile){

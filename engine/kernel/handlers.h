@@ -42,7 +42,7 @@ Handler do_futex, do_set_tid_address, do_set_robust_list, do_get_robust_list;
 
 /* processes.c, children.c, exec.c */
 enum { CLONE_GIVEN, CLONE_AS_FORK, CLONE_AS_VFORK };
-Handler do_clone, do_exit, do_exit_group, do_wait4, do_waitid, do_execve;
+Handler do_clone, do_exit, do_exit_group, do_wait4, do_waitpid, do_waitid, do_execve;
 
 /* ids.c, attributes.c, limits.c */
 Handler do_getppid, do_get_leader, do_setpgid, do_setsid, do_pidfd_open;

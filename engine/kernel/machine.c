@@ -36,29 +36,44 @@ static void write_all_cpus(const Kernel *kernel, FILE *out)
     fprintf(out, kernel->engine->cpus > 1 ? "0-%lu\n" : "%lu\n", kernel->engine->cpus - 1);
 }
 
+static void write_paragraph(const char *line, uint64_t cpu, uint64_t count, FILE *out)
+{
+    const struct {
+        const char *key;
+        uint64_t value;
+    } ours[] = {{"processor\t", cpu},    {"cpu number", cpu},     {"core id", cpu},
+                {"apicid", cpu},         {"initial apicid", cpu}, {"siblings", count},
+                {"# processors", count}, {"cpu cores", count},    {"cpu MHz", 1000},
+                {"physical id", 0}};
+    while (*line && *line != '\n') {
+        int length = (int)strcspn(line, "\n");
+        size_t i = 0;
+        while (i < COUNT_OF(ours) && strncmp(line, ours[i].key, strlen(ours[i].key)) != 0)
+            i++;
+        if (i < COUNT_OF(ours))
+            fprintf(out, "%.*s: %lu\n", (int)strcspn(line, ":"), line, ours[i].value);
+        else
+            fprintf(out, "%.*s\n", length, line);
+        line += length + (line[length] == '\n');
+    }
+    fputc('\n', out);
+}
+
+/* The first processor stands for all. Some ISAs have paragraphs about the whole machine too. */
 static void write_cpuinfo(const Kernel *kernel, FILE *out)
 {
+    static const char *const of_processor[] = {"processor", "cpu number", NULL};
     char *real = read_text_file("/proc/cpuinfo");
     uint64_t count = kernel->engine->cpus;
-    for (uint64_t cpu = 0; real && cpu < count; cpu++) {
-        const struct {
-            const char *key;
-            uint64_t value;
-        } ours[] = {{"processor", cpu},      {"core id", cpu},    {"apicid", cpu},
-                    {"initial apicid", cpu}, {"siblings", count}, {"cpu cores", count},
-                    {"cpu MHz", 1000},       {"physical id", 0}};
-        for (const char *line = real; *line && *line != '\n';) {
-            int length = (int)strcspn(line, "\n");
-            size_t i = 0;
-            while (i < COUNT_OF(ours) && strncmp(line, ours[i].key, strlen(ours[i].key)) != 0)
-                i++;
-            if (i < COUNT_OF(ours))
-                fprintf(out, "%.*s: %lu\n", (int)strcspn(line, ":"), line, ours[i].value);
-            else
-                fprintf(out, "%.*s\n", length, line);
-            line += length + (line[length] == '\n');
-        }
-        fputc('\n', out);
+    uint64_t written = 0;
+    for (const char *paragraph = real; paragraph && *paragraph;) {
+        if (!starts_with_any(paragraph, of_processor))
+            write_paragraph(paragraph, 0, count, out);
+        else
+            for (; written < count; written++)
+                write_paragraph(paragraph, written, count, out);
+        const char *gap = strstr(paragraph, "\n\n");
+        paragraph = gap ? gap + 2 : NULL;
     }
     free(real);
 }

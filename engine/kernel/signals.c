@@ -13,7 +13,7 @@
     (BIT(QUIT) | BIT(ILL) | BIT(TRAP) | BIT(ABRT) | BIT(BUS) | BIT(FPE) | BIT(SEGV) | BIT(XCPU) | \
      BIT(XFSZ) | BIT(SYS))
 
-enum { FIRST_QUEUED_SIGNAL = 32, STATUS_CONTINUED = 0xffff };
+enum { FIRST_QUEUED_SIGNAL = 32, STATUS_CONTINUED = 0xffff, HAS_RESTORER = 0x4000000 };
 #define ALTERNATE_STACK_AUTODISARM (1U << 31)
 
 siginfo_t signal_info(int number, int code, int32_t sender)
@@ -152,9 +152,10 @@ static bool run_handler(Kernel *kernel, Task *task, const SignalEntry *entry)
     bool switches = action->flags & SA_ONSTACK && !(alternate.ss_flags & (SS_DISABLE | SS_ONSTACK));
     uint64_t stack = switches ? (uint64_t)alternate.ss_sp + alternate.ss_size
                               : arch_stack_pointer(&task->thread->registers) - ARCH_RED_ZONE;
+    uint64_t restorer = action->flags & HAS_RESTORER ? action->restorer : SIGNAL_RETURN_ADDRESS;
     Record record = {.kind = RECORD_SIGNAL,
                      .thread = (uint64_t)task->id,
-                     .signal = {(uint64_t)number, action->handler, action->restorer, stack,
+                     .signal = {(uint64_t)number, action->handler, restorer, stack,
                                 task->restores_mask ? task->mask_to_restore : task->mask,
                                 (uint64_t)alternate.ss_sp, alternate.ss_size,
                                 (uint32_t)(alternate.ss_flags & ~SS_ONSTACK), entry->trap,

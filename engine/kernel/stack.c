@@ -132,6 +132,21 @@ static void place_auxv(Kernel *kernel, Layout *layout, const Invocation *invocat
     VECTOR_APPEND(layout->words, ((uint64_t[]){AT_NULL, 0}), 2);
 }
 
+static void map_signal_return(Kernel *kernel, const Task *task)
+{
+    static const char code[] = ARCH_SIGNAL_RETURN;
+    uint64_t page = kernel->engine->memory.page_size;
+    if (sizeof code == 1)
+        return;
+    emit_mapping(kernel, task,
+                 &(Region){SIGNAL_RETURN_ADDRESS, SIGNAL_RETURN_ADDRESS + page,
+                           PROT_READ | PROT_WRITE, 0, NULL, 0});
+    task_write(kernel, task, SIGNAL_RETURN_ADDRESS, code, sizeof code - 1);
+    emit(kernel, &(Record){.kind = RECORD_PROTECT,
+                           .thread = (uint64_t)task->id,
+                           .memory = {SIGNAL_RETURN_ADDRESS, page, PROT_READ | PROT_EXEC}});
+}
+
 uint64_t stack_build(Kernel *kernel, const Task *task, const Invocation *invocation,
                      const Image *image)
 {
@@ -152,6 +167,7 @@ uint64_t stack_build(Kernel *kernel, const Task *task, const Invocation *invocat
     group->stack_start = stack_pointer;
     extend_stack(kernel, task, ARCH_STACK_TOP - stack_pointer + 128 * KIB,
                  PROT_READ | PROT_WRITE | (image->executable_stack ? PROT_EXEC : 0));
+    map_signal_return(kernel, task);
     task_write(kernel, task, layout.texts_at, layout.texts.items, layout.texts.count);
     task_write(kernel, task, stack_pointer, layout.words.items, words_size);
 

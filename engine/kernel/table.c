@@ -45,6 +45,7 @@ static const Syscall syscalls[] = {
     ROW(preadv, do_read, FD, IOVEC, OFFSET),
     ROW(preadv2, do_read, FD, IOVEC, OFFSET),
     ROW(recvfrom, do_read, FD, BUFFER, FLAGS, SIZED(5)),
+    ROW(recv, do_read, FD, BUFFER, FLAGS),
     ROW(recvmsg, do_read, FD, MESSAGE, FLAGS),
     ROW(write, do_write, FD, BUFFER),
     ROW(writev, do_write, FD, IOVEC),
@@ -52,6 +53,7 @@ static const Syscall syscalls[] = {
     ROW(pwritev, do_write, FD, IOVEC, OFFSET),
     ROW(pwritev2, do_write, FD, IOVEC, OFFSET),
     ROW(sendto, do_write, FD, BUFFER, FLAGS),
+    ROW(send, do_write, FD, BUFFER, FLAGS),
     ROW(sendmsg, do_write, FD, MESSAGE, FLAGS),
     VARIANT(recvmmsg, do_mmsg, MESSAGE_RECEIVE, FD),
     VARIANT(sendmmsg, do_mmsg, MESSAGE_SEND, FD),
@@ -147,6 +149,7 @@ static const Syscall syscalls[] = {
     ROW(fsync, do_sync_file, FD),
     ROW(fdatasync, do_sync_file, FD),
     ROW(sync_file_range, do_sync_file, FD),
+    ROW(sync_file_range2, do_sync_file, FD),
     ROW(syncfs, do_sync_file, FD),
     ROW(sync, do_sync_file, _),
     PASS(fadvise64, FD),
@@ -172,6 +175,7 @@ static const Syscall syscalls[] = {
     VARIANT(poll, do_poll, TIMEOUT_MILLISECONDS, _),
     VARIANT(ppoll, do_poll, TIMEOUT_TIMESPEC | HAS_MASK, _),
     VARIANT(select, do_select, TIMEOUT_TIMEVAL, _),
+    VARIANT(_newselect, do_select, TIMEOUT_TIMEVAL, _),
     VARIANT(pselect6, do_select, TIMEOUT_TIMESPEC | HAS_MASK, _),
     VARIANT(epoll_wait, do_epoll_wait, TIMEOUT_MILLISECONDS, EVENTS),
     VARIANT(epoll_pwait, do_epoll_wait, TIMEOUT_MILLISECONDS | HAS_MASK, EVENTS),
@@ -228,6 +232,7 @@ static const Syscall syscalls[] = {
     MODEL(exit),
     MODEL(exit_group),
     MODEL(wait4),
+    ROW(waitpid, do_waitpid, _),
     MODEL(waitid),
     MODEL(futex),
     MODEL(set_tid_address),
@@ -246,6 +251,7 @@ static const Syscall syscalls[] = {
     PASS(setns, FD),
     PASS(personality, _),
     ROW(getrlimit, do_limit, _, OUT(struct rlimit)),
+    ROW(ugetrlimit, do_limit, _, OUT(struct rlimit)),
     VARIANT(setrlimit, do_limit, SETS, _),
     VARIANT(prlimit64, do_limit, SETS, PID, _, _, OUT(struct rlimit)),
 
@@ -333,12 +339,30 @@ static const Syscall syscalls[] = {
 };
 /* clang-format on */
 
+enum { NUMBER_LIMIT = 1024 };
+
+/* For a call that socketcall or ipc can make, libseccomp gives the direct number only this way. */
+long syscall_number(const char *name)
+{
+    long found = seccomp_syscall_resolve_name(name);
+    bool is_packed = found < 0 && seccomp_syscall_resolve_name_rewrite(SCMP_ARCH_NATIVE, name) >= 0;
+    static char *names[NUMBER_LIMIT];
+    static int named;
+    for (int number = 0; is_packed && number < NUMBER_LIMIT; number++) {
+        if (number == named)
+            names[named++] = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);
+        if (names[number] && strcmp(names[number], name) == 0)
+            return number;
+    }
+    return found;
+}
+
 const Syscall *syscall_entry(long number)
 {
-    static const Syscall *by_number[1024];
+    static const Syscall *by_number[NUMBER_LIMIT];
     static bool indexed;
     for (size_t i = 0; !indexed && i < COUNT_OF(syscalls); i++) {
-        size_t known = (size_t)seccomp_syscall_resolve_name(syscalls[i].name);
+        size_t known = (size_t)syscall_number(syscalls[i].name);
         if (known < COUNT_OF(by_number))
             by_number[known] = &syscalls[i];
     }

@@ -67,6 +67,8 @@ void saved_restore(const SavedMemory *saved)
         else if (pwrite(saved->fd, part->bytes, length, (off_t)part->range.start) !=
                  (ssize_t)length)
             must(-1, "restore shared memory");
+        if (saved->view) /* only a window has one */
+            arch_publish_code(saved->view + part->range.start, length);
         restored = part->range.end;
     }
     punch(saved, restored, saved->size);

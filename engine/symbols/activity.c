@@ -20,7 +20,7 @@ static bool leave_handler(const Walk *walk, const CallFrame *frame, CallFrame *i
     Space *space = walk->symbols->process->space;
     Registers registers = {0};
     SignalEntry entry;
-    arch_set_stack_pointer(&registers, frame_stack_pointer(frame));
+    arch_set_stack_pointer(&registers, frame_stack_pointer(frame) + ARCH_SIGNAL_RETURN_POPS);
     bool is_readable =
         arch_leave_handler(&registers, &space->window->facts->cpu, read_memory, space, &entry);
     *interrupted = arch_innermost_frame(&registers);
@@ -52,7 +52,8 @@ static bool guess_caller(const Walk *walk, Code code, const CallFrame *frame, Ca
                              : arch_guess_callers(peek_as_frame_memory(&walk->symbols->peek), frame,
                                                   0, false, guesses);
     for (size_t i = 0; i < count; i++)
-        if (frame_stack_pointer(&guesses[i]) > frame_stack_pointer(frame) &&
+        if (frame_stack_pointer(&guesses[i]) >=
+                frame_stack_pointer(frame) + (ARCH_RETURN_POPS || !frame->is_interrupted) &&
             is_executable(walk, guesses[i].pc) &&
             (is_certain || can_return_to(walk, &guesses[i], is_other_jit))) {
             *caller = guesses[i];
@@ -84,7 +85,7 @@ static bool find_caller(Walk *walk, Code code, const CallFrame *frame, CallFrame
     }
     Unwound unwound = code.module.file ? module_unwind(code.module, peek, frame, caller)
                                        : UNWOUND_WITHOUT_INFORMATION;
-    if (unwound == UNWOUND_SIGNAL_FRAME) {
+    if (unwound == UNWOUND_SIGNAL_FRAME || frame->pc == SIGNAL_RETURN_ADDRESS) {
         VECTOR_LAST(walk->stack) = (Place){.kind = PLACE_SIGNAL, .pc = frame->pc};
         return leave_handler(walk, frame, caller);
     }

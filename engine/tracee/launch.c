@@ -132,6 +132,9 @@ static void map_window(Tracee *tracee, Window *window, uint64_t syscall_pc, uint
     protect_part(tracee, WINDOW_FACTS, WINDOW_ALIASES, PROT_READ);
     protect_part(tracee, WINDOW_ALIASES, WINDOW_SIZE, PROT_READ | PROT_WRITE);
     tracee_queue(tracee, CALL(SYS_madvise, ARCH_WINDOW, WINDOW_SIZE, MADV_DONTDUMP));
+    MailboxCall setup;
+    if (arch_window_setup_call(&setup))
+        tracee_queue(tracee, setup);
 }
 
 /* Without a filter the runtime cannot stop, so this cannot go through the mailbox. */
@@ -164,9 +167,6 @@ void tracee_take_over(Tracee *tracee, Window *window, Filter filter)
     tracee->tls = 0;
     if (filter != FILTER_INHERITED)
         install_filter(tracee, filter);
-    MailboxCall setup;
-    if (arch_window_setup_call(&setup))
-        tracee_queue(tracee, setup);
     uint64_t above = ARCH_WINDOW + WINDOW_SIZE;
     tracee_queue(tracee, CALL(SYS_munmap, 0, ARCH_WINDOW));
     tracee_queue(tracee, CALL(SYS_munmap, above, ARCH_USER_LIMIT - above));

@@ -27,6 +27,7 @@ Window *window_create(const CpuModel *cpu)
     window->facts->cpu = *cpu;
     memcpy(window->base + WINDOW_RUNTIME, runtime_start,
            (uintptr_t)runtime_end - (uintptr_t)runtime_start);
+    arch_publish_code(window->base, (uintptr_t)runtime_end - (uintptr_t)runtime_start);
     return window;
 }
 

@@ -92,7 +92,11 @@ static void move(Session *session, Fields *fields, Motion motion, bool goes_back
                             ->id;
     motion.shows_output = !goes_back;
     hand_over_points(session);
-    session->hit = (goes_back ? travel_back : travel_forward)(session->travel, motion);
+    /* Where gdb makes the watched access with a step of its own, that has been made already. */
+    if (ARCH_GDB_STEPS_PAST_WATCH && session->hit.kind == HIT_WATCH && motion.steps)
+        session->hit = (Hit){.kind = HIT_STEP, .thread = motion.thread};
+    else
+        session->hit = (goes_back ? travel_back : travel_forward)(session->travel, motion);
     HitKind kind = session->hit.kind;
     reply_with_hit(session, kind == HIT_FAILURE     ? session->travel->focus.signal
                             : kind == HIT_INTERRUPT ? SIGINT

@@ -54,8 +54,8 @@ TEST(a_signal_frame_gives_back_what_it_took)
         assert_true(frame.address + frame.size <= entry.stack);
         assert_true(frame.size <= larger(getauxval(AT_MINSIGSTKSZ), ARCH_MIN_SIGNAL_STACK * 2));
 
-        /* The handler returns, which pops the restorer's address. */
-        arch_set_stack_pointer(&registers, arch_stack_pointer(&registers) + sizeof(uint64_t));
+        arch_set_stack_pointer(&registers, arch_stack_pointer(&registers) + ARCH_RETURN_POPS +
+                                               ARCH_SIGNAL_RETURN_POPS);
         SignalEntry restored;
         assert_false(arch_leave_handler(&registers, &cpu, read_nothing, NULL, &restored));
         assert_true(arch_leave_handler(&registers, &cpu, read_frame, &frame, &restored));
