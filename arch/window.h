@@ -21,8 +21,9 @@
 #define WINDOW_SITES 0x10300000
 #define WINDOW_FINDINGS 0x10400000
 #define WINDOW_ACCESSES 0x10410000
-#define WINDOW_FACTS 0x12400000
-#define WINDOW_STORE_FILTER 0x12410000
+#define WINDOW_RELAY 0x12400000
+#define WINDOW_FACTS 0x12500000
+#define WINDOW_STORE_FILTER 0x12510000
 #define WINDOW_ACCESS_FILTER 0x12700000
 #define WINDOW_ALIAS_TAGS 0x12800000
 #define WINDOW_LABEL_CHAINS 0x17e00000
@@ -194,6 +195,7 @@ typedef struct {
     uint64_t ticks_forfeited;
     uint32_t hints_left; /* 0 ignores hints */
     bool one_off;
+    bool relays;
     int32_t thread_id;
     int32_t process_id;
     uint32_t cpu_number;
@@ -269,6 +271,7 @@ static inline LabelSlot *label_find(uint8_t *window, uint64_t pc, EntryKind kind
 /* True to go back to translated code, at mailbox->resume; false to stop. */
 bool runtime_enter(void);
 bool runtime_wake(void);
+uint64_t runtime_ticks(void); /* since the clock's anchor */
 uint64_t runtime_now(void);
 bool runtime_probe(void);
 

@@ -100,6 +100,17 @@ void engine_remove_process(Engine *engine, Process *process)
     free(process);
 }
 
+uint32_t engine_cpu_number(const Engine *engine, const Thread *thread)
+{
+    return (uint32_t)((uint64_t)thread->id % engine->cpus);
+}
+
+void engine_fail_corrupted(const Thread *thread)
+{
+    fail("thread %d has overwritten Reprise's own memory at %#lx, after pc %#lx", thread->id,
+         (uint64_t)ARCH_WINDOW + WINDOW_MAILBOX, thread->registers.pc);
+}
+
 uint64_t engine_now(const Engine *engine)
 {
     return clock_line_at(&engine->clock, engine->ticks_since_anchor);

@@ -34,6 +34,7 @@ struct Process {
 };
 
 typedef struct Lessons Lessons;
+typedef struct Team Team;
 
 typedef struct {
     bool replaying;
@@ -59,9 +60,14 @@ typedef struct {
     uint64_t instructions; /* instead of `pc`: about this many more after the last tick */
     uint32_t hints;        /* this many spin hints end the run early; 0 ignores them */
     bool one_instruction;  /* stop after one, which is never paused at */
+    Team *team;            /* if not null, it may go on from there as a relay */
 } Goal;
 
 typedef struct {
+    Thread *thread; /* the goal's, unless a relay has passed to another */
+    const Team *team;
+    const struct RelayLeg
+        *leg;           /* if the thread did not really stop; the program has run on since */
     bool gone;          /* killed from outside; the event is the last place where it was seen */
     bool at_site;       /* the turn is to end, next to an access to shared memory */
     bool before_access; /* which the mailbox describes */
@@ -87,6 +93,9 @@ Process *engine_process(const Engine *engine, uint64_t id);
 Thread *engine_add_thread(Engine *engine, Process *process, int32_t id);
 void engine_remove_thread(Engine *engine, Thread *thread);
 void engine_remove_process(Engine *engine, Process *process);
+
+uint32_t engine_cpu_number(const Engine *engine, const Thread *thread);
+_Noreturn void engine_fail_corrupted(const Thread *thread);
 
 /* The program's monotonic clock. */
 uint64_t engine_now(const Engine *engine);

@@ -4,6 +4,7 @@
 #include "engine/forecast.h"
 #include "engine/memory/watch.h"
 #include "engine/snapshot.h"
+#include "engine/team.h"
 
 typedef struct {
     Engine *engine;
@@ -65,12 +66,6 @@ static void raise_fetch_fault(Run *run)
         raise_fault(run, SIGSEGV, region ? SEGV_ACCERR : SEGV_MAPERR, address, ACCESS_FETCH);
 }
 
-static _Noreturn void fail_corrupted(const Run *run)
-{
-    fail("thread %d has overwritten Reprise's own memory at %#lx, after pc %#lx", run->thread->id,
-         (uint64_t)ARCH_WINDOW + WINDOW_MAILBOX, run->thread->registers.pc);
-}
-
 static void learn_from_miss(const Run *run, unsigned kind)
 {
     lessons_note_code(run->engine->lessons, run->thread->registers.pc, kind);
@@ -97,7 +92,7 @@ static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
         *registers = *real;
         arch_unwind_to_mark(registers, &mark, &mailbox->scratch);
     } else {
-        fail_corrupted(run);
+        engine_fail_corrupted(run->thread);
     }
     registers->tls = tls;
 
@@ -138,7 +133,7 @@ static bool refuse_impossible_target(Run *run)
     Instruction transfer;
     if (!cache_locate(run->space->cache, run->space->window->mailbox->transfer_source, &source) ||
         !cache_decode(run->space->cache, source.pc, &transfer))
-        fail_corrupted(run);
+        engine_fail_corrupted(run->thread);
     arch_undo_transfer(registers, &transfer);
     raise_fault(run, SIGSEGV, SI_KERNEL, 0, ACCESS_READ);
     return true;
@@ -150,7 +145,7 @@ static void settle_store(Run *run)
     uint64_t address = mailbox->operand;
     const WatchedPage *page = watched_page_at(run->space, address);
     if (!page || mailbox->operand_size > run->engine->memory.page_size)
-        fail_corrupted(run);
+        engine_fail_corrupted(run->thread);
     watch_store_hit(run->space, (Range){address, address + mailbox->operand_size});
     uint32_t resume_at = (uint32_t)(mailbox->resume - ARCH_WINDOW);
     if (cache_is_live(run->space->cache, resume_at)) {
@@ -159,11 +154,6 @@ static void settle_store(Run *run)
     } else {
         run->step = true;
     }
-}
-
-static uint32_t cpu_number(const Engine *engine, const Thread *thread)
-{
-    return (uint32_t)((uint64_t)thread->id % engine->cpus);
 }
 
 static void settle_emulation(Run *run)
@@ -175,11 +165,12 @@ static void settle_emulation(Run *run)
     }
     Instruction instruction;
     if (!cache_decode(run->space->cache, run->thread->registers.pc, &instruction))
-        fail_corrupted(run);
+        engine_fail_corrupted(run->thread);
     if (instruction.needs_entropy)
         stop_with(run, RECORD_ENTROPY, 0);
     else
-        arch_emulate(&run->thread->registers, &instruction, cpu_number(run->engine, run->thread));
+        arch_emulate(&run->thread->registers, &instruction,
+                     engine_cpu_number(run->engine, run->thread));
 }
 
 /* Returns the ticks to add to those that the translated code counted. */
@@ -206,7 +197,7 @@ static int settle_gate(Run *run, uint32_t gate)
     else if (gate == GATE_ANSWER)
         raise_fault(run, SIGSEGV, SI_KERNEL, 0, ACCESS_READ);
     else
-        fail_corrupted(run);
+        engine_fail_corrupted(run->thread);
     return 0;
 }
 
@@ -219,12 +210,13 @@ static void load_mailbox(const Run *run, uint32_t host, uint64_t budget)
     mailbox->registers = thread->registers;
     mailbox->resume = ARCH_WINDOW + host;
     mailbox->one_off = host == WINDOW_ONE_OFF;
+    mailbox->relays = run->goal.team && !mailbox->one_off;
     mailbox->ticks_left = budget;
     mailbox->ticks_forfeited = 0;
     mailbox->hints_left = run->goal.hints;
     mailbox->thread_id = thread->id;
     mailbox->process_id = thread->process->id;
-    mailbox->cpu_number = cpu_number(engine, thread);
+    mailbox->cpu_number = engine_cpu_number(engine, thread);
     mailbox->ended_at_site = false;
     mailbox->probed_as = !(engine->probed_roles >> thread->role & 1) ? 0
                          : thread->handler_depth                     ? -thread->id
@@ -237,6 +229,49 @@ static void load_mailbox(const Run *run, uint32_t host, uint64_t budget)
     mailbox->process_cpu_offset = thread->process->cpu_time - now;
 }
 
+static void take_registers(const Run *run, const Registers *left)
+{
+    Registers *registers = &run->thread->registers;
+    uint64_t tls = registers->tls;
+    *registers = *left;
+    registers->tls = tls;
+}
+
+static void begin_running(Engine *engine, Thread *thread)
+{
+    if (engine->last_runner != thread->id)
+        arch_drop_reservation(&thread->registers);
+    engine->last_runner = thread->id;
+}
+
+/* Catches up with a relay. Returns the budget of the leg that it has stopped in. */
+static uint64_t read_legs(Run *run, uint64_t budget)
+{
+    Engine *engine = run->engine;
+    Team *team = run->goal.team;
+    while (team->legs_read < smaller(team->relay->leg_count, RELAY_LEGS)) {
+        const RelayLeg *leg = &team->relay->legs[team->legs_read++];
+        uint64_t ticks = leg->ticks - engine->ticks_since_anchor;
+        if (ticks > budget || leg->next >= team->count)
+            engine_fail_corrupted(run->thread);
+        take_registers(run, &leg->registers);
+        arch_registers_sanitise(&run->thread->registers, &engine->cpu);
+        engine_count_ticks(engine, run->thread, ticks);
+        Stop stop = {.thread = run->thread,
+                     .team = team,
+                     .leg = leg,
+                     .event = {.kind = RECORD_SYSCALL,
+                               .event.number = (uint32_t)arch_syscall_number(&leg->registers)}};
+        run->thread = team->threads[leg->next];
+        run->thread->process->tracee.tls = run->thread->registers.tls;
+        budget = leg->next_budget;
+        run->goal.pc = team->leg_ended(team->context, &stop, run->thread);
+        run->goal.ticks = run->thread->ticks + budget;
+        begin_running(engine, run->thread);
+    }
+    return budget;
+}
+
 static void execute(Run *run, uint32_t host)
 {
     Thread *thread = run->thread;
@@ -247,13 +282,16 @@ static void execute(Run *run, uint32_t host)
     Registers real = {0};
     siginfo_t fault;
     Halt halt = tracee_run(&thread->process->tracee, &real, &fault);
+    if (run->goal.team)
+        budget = read_legs(run, budget);
+    thread = run->thread;
     if (halt == HALT_GONE) {
         run->stopped = true;
         return;
     }
     uint64_t forfeited = mailbox->ticks_forfeited;
     if (forfeited > budget || mailbox->ticks_left > budget - forfeited)
-        fail_corrupted(run);
+        engine_fail_corrupted(run->thread);
     uint64_t ticks = budget - forfeited - mailbox->ticks_left;
     run->goal.hints = mailbox->hints_left;
     run->stop.at_site |= mailbox->ended_at_site;
@@ -263,9 +301,7 @@ static void execute(Run *run, uint32_t host)
     if (halt == HALT_FAULT) {
         settle_fault(run, &real, &fault);
     } else {
-        uint64_t tls = thread->registers.tls;
-        thread->registers = mailbox->registers;
-        thread->registers.tls = tls;
+        take_registers(run, &mailbox->registers);
         ticks += (uint64_t)settle_gate(run, mailbox->gate);
     }
     arch_registers_sanitise(&thread->registers, &run->engine->cpu);
@@ -318,11 +354,11 @@ Stop engine_approach(Engine *engine, Goal goal)
                .arrival = ENTRY_PLAIN,
                .first_ticks = thread->ticks,
                .first_pc = thread->registers.pc};
-    if (engine->last_runner != thread->id)
-        arch_drop_reservation(&thread->registers);
-    engine->last_runner = thread->id;
+    begin_running(engine, thread);
     while (!run.stopped)
         advance(&run);
+    run.stop.thread = run.thread;
+    run.stop.team = goal.team;
     run.stop.gone = thread->process->tracee.gone;
     if (run.stop.gone) /* its ticks so far have moved the clock, so replay must have them */
         stop_with(&run, RECORD_PREEMPT, 0);
@@ -349,7 +385,7 @@ void engine_run(Engine *engine, EventSource *source)
 {
     for (Goal goal; source->next(source, &goal);) {
         Stop stop = engine_approach(engine, goal);
-        engine_conclude(engine, goal.thread, &stop);
-        source->stopped(source, goal.thread, &stop);
+        engine_conclude(engine, stop.thread, &stop);
+        source->stopped(source, stop.thread, &stop);
     }
 }

@@ -4,12 +4,9 @@
 
 #include "engine/forecast.h"
 #include "engine/snapshot.h"
+#include "recorder/pacer.h"
 
 #include <unistd.h>
-
-enum {
-    SHORTEST_RUN_TICKS = 2000 /* so that a fast timer cannot leave the program no time at all */
-};
 
 struct Recorder {
     EventSource source;
@@ -22,6 +19,8 @@ struct Recorder {
     Candidate returner; /* its thread, as it goes back to the scheduler */
     uint64_t creator;
     uint64_t goal_ticks;
+    Team team;
+    bool owes_poll; /* turns have ended inside a relay, with no look outside */
     Spins spins;
     int status;
     HangWatch *watch; /* null if hangs are not looked for */
@@ -107,6 +106,9 @@ static uint64_t look_for_hang(Recorder *recorder)
 static Thread *thread_to_run(Recorder *recorder)
 {
     Turn *turn = &recorder->turn;
+    if (recorder->owes_poll && kernel_runnable(recorder->kernel, turn->thread) && turn->ticks)
+        kernel_poll(recorder->kernel);
+    recorder->owes_poll = false;
     Thread *thread = kernel_claim(recorder->kernel, turn->thread);
     if (thread && turn->ticks)
         return thread;
@@ -206,6 +208,8 @@ static bool next_goal(EventSource *source, Goal *goal)
     recorder->goal_ticks = goal->ticks;
     if (recorder->prober)
         prober_before_run(recorder->prober, thread, scheduler);
+    else if (pacer_prepare(&recorder->team, recorder->kernel, recorder->engine, scheduler, turn))
+        goal->team = &recorder->team;
     return true;
 }
 
@@ -254,6 +258,21 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
     if (branch_after && !recorder->has_branched && !recorder->follower.guide &&
         recorder->starts.by_program.count >= branch_after)
         reach_branch(recorder, turn->thread);
+}
+
+static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
+{
+    Recorder *recorder = context;
+    engine_conclude(recorder->engine, stop->thread, stop);
+    stopped(&recorder->source, stop->thread, stop);
+    if (stop->leg->blocks)
+        pacer_switch(recorder->kernel, recorder->engine, &recorder->scheduler, &recorder->turn,
+                     next);
+    else if (next != stop->thread)
+        engine_fail_corrupted(next);
+    recorder->owes_poll |= stop->leg->blocks;
+    recorder->goal_ticks = next->ticks + stop->leg->next_budget;
+    return 0;
 }
 
 pid_t recorder_fork(Recorder *recorder)
@@ -328,6 +347,7 @@ RecordResult record_command(const RecordOptions *options)
 
     Recorder recorder = {
         .source = {next_goal, stopped}, .options = options, .engine = engine, .trace = trace};
+    recorder.team = (Team){.leg_ended = leg_ended, .context = &recorder};
     const SearchOptions *search = &options->search;
     recorder.follower = (Follower){.guide = search->guide,
                                    .header = &header,

@@ -2,6 +2,8 @@
  * runs that thread to there, and checks that it arrived in the same state. */
 #include "replayer/replayer.h"
 
+#include "replayer/script.h"
+
 #include <errno.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -129,22 +131,38 @@ static Position event_bound(const Replay *replay)
 {
     const Record *event = &replay->expected;
     bool is_preemption = event->kind == RECORD_PREEMPT;
-    return (Position){saturating_add(replay->thread->ticks_at_event,
-                                     saturating_add(event->event.ticks, is_preemption ? 0 : 2)),
-                      is_preemption ? event->event.pc : 0};
+    return (Position){
+        saturating_add(replay->thread->ticks_at_event,
+                       saturating_add(event->event.ticks, is_preemption ? 0 : EVENT_SPARE_TICKS)),
+        is_preemption ? event->event.pc : 0};
+}
+
+static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
+{
+    Replay *replay = context;
+    arrive(replay, stop);
+    for (Record effect; replay_next_effect(replay, &effect);)
+        if (effect.kind != RECORD_WRITE) /* the runtime has done those */
+            replay_apply(replay, &effect);
+    if (replay->thread != next)
+        engine_fail_corrupted(stop->thread);
+    return event_bound(replay).pc;
 }
 
 static bool approach(Replay *replay, Position limit, bool one_instruction)
 {
-    Thread *thread = replay->thread;
     Position bound = event_bound(replay);
     Position goal = position_before(bound, limit) ? bound : limit;
-    bool had_room = position_before(position_of(thread), bound);
-    Stop stop = engine_approach(replay->engine, (Goal){.thread = thread,
+    bool had_room = position_before(position_of(replay->thread), bound);
+    Team team = {.leg_ended = leg_ended, .context = replay};
+    bool relays = replay->is_straight &&
+                  script_prepare(&team, replay->engine, &replay->expected, replay->reader);
+    Stop stop = engine_approach(replay->engine, (Goal){.thread = replay->thread,
                                                        .ticks = goal.ticks,
                                                        .pc = goal.pc,
-                                                       .one_instruction = one_instruction});
-    thread->process->tracee.arrived.count = 0; /* signals from outside are no part of the run */
+                                                       .one_instruction = one_instruction,
+                                                       .team = relays ? &team : NULL});
+    stop.thread->process->tracee.arrived.count = 0; /* signals from outside are no part of it */
     if (stop.gone)
         fail("the replayed process was killed from outside, at event %lu", event_number(replay));
     if (stop.event.kind != RECORD_PREEMPT || !had_room)

@@ -30,4 +30,5 @@ const Policy policy_fair = {.name = "fair",
                             .summary = "round robin, with turns of a millisecond or two",
                             .admit = admit,
                             .choose = choose,
-                            .compiler_share = 3};
+                            .compiler_share = 3,
+                            .relayed_turn = MEAN_TURN_TICKS};

@@ -58,6 +58,7 @@ typedef struct {
     size_t (*choose)(Scheduler *scheduler, Turn *turn);
     bool moves_samplers;
     uint64_t compiler_share; /* how many times as long a JIT compiler's turns are */
+    uint64_t relayed_turn;   /* its usual ticks, if it always chooses the longest ready; else 0 */
     uint64_t site_bits;      /* a run arms up to 2 to the power of this; 0 for no sites */
 } Policy;
 

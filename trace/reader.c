@@ -195,6 +195,15 @@ bool reader_next(TraceReader *reader, Record *record)
     return true;
 }
 
+bool reader_peek(const TraceReader *reader, size_t *ahead, Record *record)
+{
+    const uint8_t *next = reader->plain.items + reader->position;
+    const uint8_t *cursor = next + *ahead;
+    bool is_there = record_decode(&cursor, reader->plain.items + reader->plain.count, record);
+    *ahead = (size_t)(cursor - next);
+    return is_there;
+}
+
 void reader_use_skims(TraceReader *reader)
 {
     reader->skims = ftello(reader->file) >= 0; /* a pipe can only be read through */

@@ -19,6 +19,9 @@ TraceReader *reader_open(const char *path, bool with_file_data);
 /* False after the last whole frame. The record's data lasts until the next call. */
 bool reader_next(TraceReader *reader, Record *record);
 
+/* Looks at the records that come next, up to the end of the frame. Start `*ahead` at 0. */
+bool reader_peek(const TraceReader *reader, size_t *ahead, Record *record);
+
 /* Before the first record: skims are to be read in place of the frames that they stand for. */
 void reader_use_skims(TraceReader *reader);
 

@@ -1,7 +1,7 @@
 /* Trying a call on a descriptor that could make it wait. The descriptor is made non-blocking for
  * just that call, which keeps the kernel's own behaviour. One that is shared with the outside must
  * not change even for an instant, so it is polled first instead. */
-#include "engine/kernel/call.h"
+#include "engine/kernel/handlers.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -59,11 +59,23 @@ long call_without_blocking(Call *call, MailboxCall real, int fd, short events)
 
 static uint64_t socket_timeout(const Call *call, int fd, short events)
 {
+    Descriptor *entry = descriptor(call->kernel, call->group, fd);
+    if (events == POLLIN && entry->untimed_epoch == call->kernel->flags_epoch)
+        return NEVER;
     struct timeval limit = {0};
     uint64_t timeout = 0;
     socket_option(call, fd, events == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &limit, sizeof limit);
     parse_time(limit.tv_sec, limit.tv_usec, MICROSECOND, &timeout);
+    if (events == POLLIN && !timeout && !entry->inherited)
+        entry->untimed_epoch = call->kernel->flags_epoch;
     return timeout ? timeout : NEVER;
+}
+
+/* What is known of any descriptor's timeout may no longer hold. */
+long do_setsockopt(Call *call)
+{
+    call->kernel->flags_epoch += (int)call->argument[1] == SOL_SOCKET;
+    return pass(call);
 }
 
 /* A raw terminal with no minimum count ends a read after VTIME tenths of a second. */

@@ -54,6 +54,8 @@ struct Call {
     Syscall entry; /* a handler may refine it before passing the call on */
     long number;
     uint64_t argument[6];
+    const Relay *relay; /* with the next, if the runtime has made it */
+    const Outcome *outcome;
 };
 
 /* table.c */
@@ -75,6 +77,8 @@ typedef struct {
 Request thread_request(const Thread *thread);
 
 /* calls.c */
+
+Call call_of_task(Kernel *kernel, Task *task);
 
 /* Makes the call that the task's registers describe, or makes it again. */
 void call_dispatch(Kernel *kernel, Task *task);
@@ -98,6 +102,12 @@ Scratch call_scratch(const Call *call, const void *bytes, size_t size);
 
 /* Says once that the program asked for something that Reprise lacks, and returns `error`. */
 long call_unsupported(const Call *call, const char *what, uint64_t code, long error);
+
+/* relayed.c */
+
+/* The call has used its descriptor in a way that a relay could. */
+void relay_note_use(const Call *call);
+bool relayed_read(const Call *call, void *bytes, size_t size);
 
 /* passthrough.c */
 

@@ -34,9 +34,8 @@ static bool names_our_descriptor(const Call *call)
     return false;
 }
 
-void call_dispatch(Kernel *kernel, Task *task)
+static Call call_of_request(Kernel *kernel, Task *task, Request request)
 {
-    Request request = thread_request(task->thread);
     Process *process = task->thread->process;
     Call call = {.kernel = kernel,
                  .task = task,
@@ -47,13 +46,26 @@ void call_dispatch(Kernel *kernel, Task *task)
                  .number = request.number};
     memcpy(call.argument, request.arguments, sizeof call.argument);
     const Syscall *entry = syscall_entry(call.number);
+    if (entry)
+        call.entry = *entry;
+    return call;
+}
+
+Call call_of_task(Kernel *kernel, Task *task)
+{
+    return call_of_request(kernel, task, thread_request(task->thread));
+}
+
+void call_dispatch(Kernel *kernel, Task *task)
+{
+    Request request = thread_request(task->thread);
+    Call call = call_of_request(kernel, task, request);
     kernel->calling = task->id;
     long result;
     if (request.error) {
         result = request.error;
-    } else if (entry) {
-        call.entry = *entry;
-        Handler *handler = task->kept ? call_on_kept_file : entry->handler;
+    } else if (call.entry.handler) {
+        Handler *handler = task->kept ? call_on_kept_file : call.entry.handler;
         result = names_our_descriptor(&call) ? -EBADF : handler(&call);
     } else {
         result = refuse_unknown(kernel, call.number);
@@ -87,7 +99,8 @@ void call_complete(Kernel *kernel, Task *task, long result)
 
 bool call_read(const Call *call, uint64_t address, void *bytes, size_t size)
 {
-    return space_read(call->space, address, bytes, size);
+    return call->relay ? relayed_read(call, bytes, size)
+                       : space_read(call->space, address, bytes, size);
 }
 
 bool task_write(Kernel *kernel, const Task *task, uint64_t address, const void *bytes, size_t size)

@@ -21,7 +21,7 @@ Handler do_close, do_close_range, do_dup, do_dup_to, do_fcntl, do_flock, do_ioct
 
 /* opens.c, listings.c */
 enum { OPEN_FLAGS_FOLLOW, OPEN_CREAT };
-Handler do_open, do_lseek, do_readlink, do_stat, do_getdents;
+Handler do_open, do_lseek, do_setsockopt, do_readlink, do_stat, do_getdents;
 
 /* sockets.c */
 Handler do_connect, do_accept, do_bind, do_getsockopt;

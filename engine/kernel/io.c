@@ -84,6 +84,7 @@ static long move_data(Call *call, short direction, uint64_t wanted, uint64_t mos
 {
     int fd = (int)call->argument[0];
     Progress *progress = call->progress;
+    relay_note_use(call);
     long result;
     do {
         result = move_part(call, direction, most_at_once);

@@ -126,6 +126,7 @@ void kernel_destroy(Kernel *kernel)
     VECTOR_FREE(kernel->groups);
     VECTOR_FREE(kernel->leaders);
     VECTOR_FREE(kernel->futex_waiters);
+    VECTOR_FREE(kernel->unwatched);
     VECTOR_FREE(kernel->timers);
     VECTOR_FREE(kernel->origins);
     VECTOR_EACH (cache, kernel->class_caches) {
@@ -163,11 +164,25 @@ void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
     kernel->current = kernel->last_to_run = task->id;
     if (thread->role == ROLE_NONE)
         kernel->program_ran_at = engine_now(kernel->engine);
+    if (stop->event.kind == RECORD_SYSCALL)
+        task->progress = (Progress){.fd = -1};
+    if (stop->leg) { /* nothing from outside can come in here, for the program has run on */
+        journal(kernel, &stop->event);
+        relay_take_leg(kernel, task, stop);
+        kernel->current = 0;
+        return;
+    }
+    const Relay *relay = stop->team ? stop->team->relay : NULL;
+    bool is_made = relay && relay->has_made_call && stop->event.kind == RECORD_SYSCALL;
+    if (is_made) /* for the SIGPIPE that it may have raised */
+        kernel->calling = task->id;
     outside_collect(kernel, task->group);
     journal(kernel, &stop->event);
+    relay_watch_descriptors(kernel);
     clock_follow_wall(kernel, task->id);
-    if (stop->event.kind == RECORD_SYSCALL) {
-        task->progress = (Progress){.fd = -1};
+    if (is_made) {
+        relay_finish_call(kernel, task, relay->made_result);
+    } else if (stop->event.kind == RECORD_SYSCALL) {
         call_dispatch(kernel, task);
     } else if (stop->event.kind == RECORD_FAULT) {
         note_place(kernel, thread, &stop->fault);
@@ -181,7 +196,7 @@ void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
     kernel->current = 0;
 }
 
-static uint64_t time_until_due(const Kernel *kernel, const Thread *running)
+uint64_t time_until_due(const Kernel *kernel, const Thread *running)
 {
     return smaller(time_until(kernel, (Clock){TIME_MONOTONIC, 0}, kernel->earliest_deadline),
                    timers_time_left(kernel, running));
@@ -265,20 +280,24 @@ void kernel_signal(Kernel *kernel, int32_t id, int number)
     settle(kernel);
 }
 
+Thread *kernel_runnable(const Kernel *kernel, int32_t id)
+{
+    const Task *task = task_by_id(kernel, id);
+    return task && task->wait.kind == WAIT_NONE && !task->group->stopped ? task->thread : NULL;
+}
+
 Thread *kernel_claim(Kernel *kernel, int32_t id)
 {
     Task *task = task_by_id(kernel, id);
-    if (!task)
-        return NULL;
-    task->scheduled = task->wait.kind == WAIT_NONE && !task->group->stopped;
-    return task->scheduled ? task->thread : NULL;
+    Thread *thread = kernel_runnable(kernel, id);
+    if (task)
+        task->scheduled = thread != NULL;
+    return thread;
 }
 
 uint64_t kernel_ticks_until_due(const Kernel *kernel, const Thread *thread)
 {
-    uint64_t time = time_until_due(kernel, thread);
-    return time >> (64 - RATE_SHIFT) ? NEVER
-                                     : (time << RATE_SHIFT) / kernel->engine->clock.rate + 1;
+    return clock_line_ticks(&kernel->engine->clock, time_until_due(kernel, thread));
 }
 
 bool kernel_finished(const Kernel *kernel, int *status)

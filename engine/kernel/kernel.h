@@ -51,6 +51,12 @@ void kernel_signal(Kernel *kernel, int32_t id, int number);
 /* The thread, if it can run. If it cannot, the `ready` hook will be called when it can again. */
 Thread *kernel_claim(Kernel *kernel, int32_t id);
 
+/* The same, with no promise. */
+Thread *kernel_runnable(const Kernel *kernel, int32_t id);
+
+/* Fills in what the runtime may do in a relay, and adds waiting threads. False if it may not. */
+bool kernel_grant_relay(Kernel *kernel, Team *team);
+
 /* How long the thread can run before a timer needs attention. */
 uint64_t kernel_ticks_until_due(const Kernel *kernel, const Thread *thread);
 

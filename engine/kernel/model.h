@@ -4,6 +4,7 @@
 
 #include "engine/kernel/kernel.h"
 #include "engine/symbols/symbols.h"
+#include "engine/team.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -127,6 +128,7 @@ typedef struct {
     bool leads_outside;
     int status_flags;
     uint64_t flags_epoch;
+    uint64_t untimed_epoch; /* at which a read from it was seen to have no timeout */
     dev_t device;
     ino_t inode;
     Special *special;
@@ -137,6 +139,12 @@ struct KeptFile {
     int fd; /* our copy */
     Descriptor entry;
 };
+
+typedef struct {
+    int fd;
+    int32_t task;
+    uint64_t buffer; /* that it last read into */
+} DescriptorUse;
 
 struct Group {
     int32_t id;
@@ -158,8 +166,9 @@ struct Group {
     uint64_t children_cpu_time;
     SignalAction actions[SIGNAL_LIMIT];
     VECTOR(PendingSignal) pending;
-    VECTOR(Descriptor) descriptors; /* by number */
-    struct rlimit file_limit;       /* as the program sees them */
+    VECTOR(Descriptor) descriptors;   /* by number */
+    DescriptorUse uses[RELAY_GRANTS]; /* the latest first */
+    struct rlimit file_limit;         /* as the program sees them */
     struct rlimit memory_limit;
     uint64_t heap_start;
     uint64_t heap_end;
@@ -242,6 +251,7 @@ struct Kernel {
     uint32_t retry_kinds;       /* a bit for each WaitKind that may now succeed */
     uint32_t waiting[WAIT_KINDS];
     int poller;
+    VECTOR(int32_t) unwatched; /* tasks that blocked in a relay, and are not in its set yet */
 
     VECTOR(Origin) origins;
     uint64_t next_file_id;
@@ -276,6 +286,17 @@ long emit(Kernel *kernel, const Record *effect);
 /* Like notice, but says each thing once. Takes over the message. */
 void complain(Kernel *kernel, char *message);
 void random_fill(Kernel *kernel, void *bytes, size_t size);
+
+/* Nanoseconds until a timeout or a timer is due, if `running` runs all that time. */
+uint64_t time_until_due(const Kernel *kernel, const Thread *running);
+
+/* relayed.c */
+
+void relay_take_leg(Kernel *kernel, Task *task, const Stop *stop);
+
+/* The runtime has made the task's call, a write, and stopped for its short count or its error. */
+void relay_finish_call(Kernel *kernel, Task *task, long result);
+void relay_watch_descriptors(Kernel *kernel);
 
 /* stacks.c: what each thread was doing when the run failed, for the trace. */
 

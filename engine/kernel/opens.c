@@ -39,6 +39,7 @@ long do_lseek(Call *call)
 {
     if (call->argument[1] == 0 && (int)call->argument[2] == SEEK_SET)
         special_rewind(call, (int)call->argument[0]);
+    relay_note_use(call);
     return pass(call);
 }
 

@@ -168,7 +168,7 @@ static const Syscall syscalls[] = {
     PASS(getsockname, FD, SIZED(2)),
     PASS(getpeername, FD, SIZED(2)),
     ROW(getsockopt, do_getsockopt, FD, _, _, SIZED(4)),
-    PASS(setsockopt, FD),
+    ROW(setsockopt, do_setsockopt, FD),
     PASS(shutdown, FD),
 
     /* Waiting for descriptors */

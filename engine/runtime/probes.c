@@ -34,7 +34,7 @@ typedef struct {
     Toucher opener; /* the first access of the thread that made the latest */
 } History;
 
-enum { HISTORIES = (WINDOW_FACTS - WINDOW_ACCESSES) / sizeof(History) };
+enum { HISTORIES = (WINDOW_RELAY - WINDOW_ACCESSES) / sizeof(History) };
 
 static void report(const SharingSite *site)
 {

@@ -3,7 +3,7 @@
  *
  * An answer writes the program's memory before it changes a register, so that after a fault the
  * tracer finds the instruction not yet begun. */
-#include "arch/window.h"
+#include "arch/relay.h"
 
 #include <asm/unistd.h>
 #include <linux/time.h>
@@ -34,10 +34,14 @@ void *memset(void *to, int byte, size_t size)
     return to;
 }
 
+uint64_t runtime_ticks(void)
+{
+    return MAILBOX->ticks_at_expiry - MAILBOX->ticks_left - MAILBOX->ticks_forfeited;
+}
+
 uint64_t runtime_now(void)
 {
-    return clock_line_at(&MAILBOX->clock,
-                         MAILBOX->ticks_at_expiry - MAILBOX->ticks_left - MAILBOX->ticks_forfeited);
+    return clock_line_at(&MAILBOX->clock, runtime_ticks());
 }
 
 void runtime_end_turn(void)
@@ -156,7 +160,7 @@ static bool answer(uint32_t gate)
 {
     switch (gate) {
     case GATE_SYSCALL:
-        return answer_syscall(&MAILBOX->registers);
+        return answer_syscall(&MAILBOX->registers) || runtime_relay();
     case GATE_SPIN_HINT:
         return take_hint(1);
     case GATE_STORE:
