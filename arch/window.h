@@ -147,6 +147,7 @@ typedef struct {
 } CodePlace;
 
 typedef struct {
+    bool has_wires;         /* the probes are theirs, and the rest of this is not used */
     uint64_t accesses_left; /* to survey */
     uint32_t site_count;
     uint32_t finding_count; /* WINDOW_FINDINGS lists the slots that the tracer should look at */

@@ -130,3 +130,16 @@ json_t *json_taken_text(char *text)
     free(text);
     return string;
 }
+
+FILE *text_begin(TextBuilder *builder)
+{
+    builder->out = open_memstream(&builder->text, &builder->size);
+    must(builder->out ? 0 : -1, "build a text");
+    return builder->out;
+}
+
+char *text_finish(TextBuilder *builder)
+{
+    must(fclose(builder->out), "build a text");
+    return builder->text;
+}

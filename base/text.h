@@ -27,4 +27,14 @@ json_t *json_text(const char *text);
 /* The same, and frees the text. */
 json_t *json_taken_text(char *text);
 
+typedef struct {
+    FILE *out;
+    char *text;
+    size_t size;
+} TextBuilder;
+
+/* What is printed between the two becomes a new string. */
+FILE *text_begin(TextBuilder *builder);
+char *text_finish(TextBuilder *builder);
+
 #endif

@@ -1,4 +1,5 @@
 /* Finds the command, and holds the help and the option parsing that all commands share. */
+#include "base/lines.h"
 #include "cli/cli.h"
 
 #include <ctype.h>
@@ -72,19 +73,9 @@ uint64_t parse_number(const char *option, const char *text, uint64_t least, uint
 
 uint64_t parse_duration(const char *option, const char *text)
 {
-    static const struct {
-        const char *suffix;
-        uint64_t length;
-    } units[] = {
-        {"ms", MILLISECOND}, {"", SECOND}, {"s", SECOND}, {"m", 60 * SECOND}, {"h", 3600 * SECOND}};
-    char *end;
-    double count = strtod(text, &end);
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        double length = count * (double)units[i].length;
-        if (isdigit((unsigned char)*text) && strcasecmp(end, units[i].suffix) == 0 && length >= 1 &&
-            length < 1e18)
-            return (uint64_t)length;
-    }
+    uint64_t duration = duration_of_text(text);
+    if (duration)
+        return duration;
     fail("%s takes a duration such as 500ms, 90s, 5m or 1h, not '%s'", option, text);
 }
 

@@ -1,5 +1,6 @@
 /* `reprise record` and `reprise replay`. */
 #include "cli/cli.h"
+#include "cli/story.h"
 #include "recorder/recorder.h"
 #include "replayer/replayer.h"
 #include "trace/header.h"
@@ -108,17 +109,32 @@ int report_start_error(const char *command, int error)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
+static void follow_schedule(const char *path, Schedule *schedule, RecordOptions *options)
+{
+    if (options->policy->site_bits)
+        fail("--schedule goes with --policy fair or random, not %s", options->policy->name);
+    *schedule = schedule_load(path);
+    Trial *trial = allocate_zeroed(sizeof *trial);
+    trial->patience = NEVER;
+    VECTOR_EACH (step, schedule->steps)
+        trial->steps[trial->count++] = *step;
+    options->spots = &schedule->spots;
+    options->trial = trial;
+}
+
 static int run_record(int count, char **arguments)
 {
-    enum { SEED = 256, POLICY, CPUS, CLOCK, HANG_AFTER };
+    enum { SEED = 256, POLICY, SCHEDULE, CPUS, CLOCK, HANG_AFTER };
     static const struct option longs[] = {{"seed", required_argument, NULL, SEED},
                                           {"policy", required_argument, NULL, POLICY},
+                                          {"schedule", required_argument, NULL, SCHEDULE},
                                           {"cpus", required_argument, NULL, CPUS},
                                           {"clock", required_argument, NULL, CLOCK},
                                           {"hang-after", required_argument, NULL, HANG_AFTER},
                                           HELP_OPTION,
                                           {0}};
     Destination destination = {0};
+    const char *schedule_path = NULL;
     RecordOptions options = {.policy = policies[0],
                              .seed = default_seed(),
                              .cpus = default_cpus(),
@@ -131,6 +147,8 @@ static int run_record(int count, char **arguments)
             options.seed = parse_number("--seed", optarg, 0, INT64_MAX);
         else if (option == POLICY)
             options.policy = parse_policy(optarg);
+        else if (option == SCHEDULE)
+            schedule_path = optarg;
         else if (option == CPUS)
             options.cpus = parse_number("--cpus", optarg, 1, MAX_CPUS);
         else if (option == HANG_AFTER)
@@ -144,7 +162,14 @@ static int run_record(int count, char **arguments)
     options.context = &destination;
     destination.command = arguments[optind];
     options.hang_limits = limits.time ? &limits : NULL;
+    Schedule schedule = {0};
+    if (schedule_path)
+        follow_schedule(schedule_path, &schedule, &options);
     RecordResult result = record_command(&options);
+    if (schedule_path && !result.error)
+        report_missed_steps(schedule_path, &schedule.spots, options.trial);
+    schedule_free(&schedule);
+    free(options.trial);
     free(destination.chosen);
     if (result.error)
         return report_start_error(destination.command, result.error);
@@ -164,6 +189,7 @@ const Command command_record = {
     "  -o TRACE       where to write; by default a new *.trace in $REPRISE_TRACE_DIR or here\n"
     "  --seed N       picks the schedule and the process ids; random by default\n"
     "  --policy P     fair (default), random, hold, pct, pos or chaos\n"
+    "  --schedule FILE  force these steps, such as: hold worker in Cache.evict until main blocks\n"
     "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
     "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
     "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"

@@ -197,7 +197,7 @@ static Probed *attach(Prober *prober, Process *process)
                        .space = process->space,
                        .bare_extent = cache_extent(process->space->cache)};
     VECTOR_PUSH(prober->probed, probed);
-    cache_choose_probes(probed->space->cache, (ProbeChooser){wants_probe, probed});
+    cache_choose_probes(probed->space->cache, (ProbeChooser){wants_probe, probed, false});
     return probed;
 }
 

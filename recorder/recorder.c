@@ -23,8 +23,10 @@ struct Recorder {
     bool owes_poll; /* turns have ended inside a relay, with no look outside */
     Spins spins;
     int status;
-    HangWatch *watch; /* null if hangs are not looked for */
-    Prober *prober;   /* null if sites are not */
+    HangWatch *watch;   /* null if hangs are not looked for */
+    Prober *prober;     /* null if sites are not */
+    Steering *steering; /* null without a schedule */
+    Redirector redirector;
     Snapshot *snapshot;
     Starts starts;
     Follower follower;
@@ -69,6 +71,10 @@ static void on_record(void *context, const Record *record)
     Recorder *recorder = context;
     if (recorder->prober)
         prober_observe(recorder->prober, record);
+    if (recorder->steering)
+        steering_observe(recorder->steering, record);
+    if (recorder->redirector.substitutes)
+        redirector_observe(&recorder->redirector, recorder->engine, record);
     if (!recorder->watch && record->kind != RECORD_CLONE)
         return;
     const Thread *thread = engine_thread(recorder->engine, record->thread);
@@ -86,6 +92,17 @@ static void on_claim(void *context, const char *name)
     options->search.claim(options->context, name);
 }
 
+static char *on_redirect(void *context, const Process *process, const char *path, bool is_exec)
+{
+    return redirector_path(&((Recorder *)context)->redirector, process, path, is_exec);
+}
+
+static bool has_holds(const Recorder *recorder)
+{
+    return recorder->scheduler.holds.count ||
+           (recorder->steering && steering_has_holds(recorder->steering));
+}
+
 /* Returns how long the kernel may let time pass before we must look again. */
 static uint64_t look_for_hang(Recorder *recorder)
 {
@@ -97,7 +114,9 @@ static uint64_t look_for_hang(Recorder *recorder)
         if (recorder->prober)
             prober_end(recorder->prober);
     }
-    bool idle = !scheduler->ready.count && !scheduler->holds.count;
+    if (recorder->steering && hang_is_suspected(recorder->watch))
+        steering_end(recorder->steering);
+    bool idle = !scheduler->ready.count && !has_holds(recorder);
     uint64_t patience = hang_review(recorder->watch, recorder->kernel, idle);
     return idle ? patience : NEVER;
 }
@@ -119,11 +138,13 @@ static Thread *thread_to_run(Recorder *recorder)
         add_candidate(recorder, recorder->returner);
     for (thread = NULL; !thread && !kernel_finished(recorder->kernel, &recorder->status);) {
         uint64_t patience = look_for_hang(recorder);
-        if (scheduler_next(&recorder->scheduler, turn, engine_now(recorder->engine)))
-            thread = kernel_claim(recorder->kernel, turn->thread);
-        else
+        if (recorder->steering)
+            patience = smaller(patience, steering_review(recorder->steering));
+        if (!scheduler_next(&recorder->scheduler, turn, engine_now(recorder->engine)))
             kernel_idle(recorder->kernel,
                         smaller(patience, scheduler_patience(&recorder->scheduler)));
+        else if (!recorder->steering || !steering_withholds(recorder->steering, turn->thread))
+            thread = kernel_claim(recorder->kernel, turn->thread);
     }
     return thread;
 }
@@ -133,6 +154,8 @@ static void change_course(Recorder *recorder, Course course)
     kernel_reseed(recorder->kernel, course.seed, course.policy->name);
     scheduler_restart(&recorder->scheduler, course.policy, course.seed);
     recorder->turn.ticks = 0;
+    if (recorder->steering)
+        steering_begin(recorder->steering, recorder->kernel, recorder->options->trial);
     if (course.policy->site_bits)
         prober_begin(recorder->prober,
                      engine_process(recorder->engine, (uint64_t)recorder->branch_process),
@@ -204,10 +227,12 @@ static bool next_goal(EventSource *source, Goal *goal)
     *goal = (Goal){.thread = thread,
                    .ticks = thread->ticks + smaller(turn->ticks, until_due),
                    .instructions = turn->instructions,
-                   .hints = scheduler->ready.count || scheduler->holds.count ? turn->hints : 0};
+                   .hints = scheduler->ready.count || has_holds(recorder) ? turn->hints : 0};
     recorder->goal_ticks = goal->ticks;
     if (recorder->prober)
         prober_before_run(recorder->prober, thread, scheduler);
+    else if (recorder->steering)
+        steering_before_run(recorder->steering, thread);
     else if (pacer_prepare(&recorder->team, recorder->kernel, recorder->engine, scheduler, turn))
         goal->team = &recorder->team;
     return true;
@@ -244,6 +269,8 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
     Turn *turn = &recorder->turn;
     bool ends =
         stop->event.kind == RECORD_PREEMPT || stop->at_site || (turn->calls && !--turn->calls);
+    if (recorder->steering && steering_after_run(recorder->steering, thread, stop))
+        ends = false;
     turn->ticks -= ends ? turn->ticks : smaller(turn->ticks, work_of(&stop->event));
     recorder->returner =
         (Candidate){.thread = thread->id, .readiness = readiness_after(recorder, thread, stop)};
@@ -255,6 +282,8 @@ static void stopped(EventSource *source, Thread *thread, const Stop *stop)
     if (branch_after && !recorder->has_branched && kernel_may_reach_outside(thread, stop))
         before_outward_call(recorder);
     kernel_handle_stop(recorder->kernel, thread, stop);
+    if (recorder->steering && steering_ends_turn(recorder->steering))
+        turn->ticks = 0;
     if (branch_after && !recorder->has_branched && !recorder->follower.guide &&
         recorder->starts.by_program.count >= branch_after)
         reach_branch(recorder, turn->thread);
@@ -277,7 +306,8 @@ static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
 
 pid_t recorder_fork(Recorder *recorder)
 {
-    bool has_new_probes = prober_prepare(recorder->prober, recorder->engine->processes.items[0]);
+    bool has_new_probes =
+        recorder->prober && prober_prepare(recorder->prober, recorder->engine->processes.items[0]);
     if (!recorder->snapshot) {
         recorder->work_at_branch = hang_work_done(recorder->watch);
         kernel_drop_locks(recorder->kernel);
@@ -365,10 +395,23 @@ RecordResult record_command(const RecordOptions *options)
                      (Survey){book->count ? NEVER : 0, 1 << ROLE_NONE});
     if (options->hang_limits)
         recorder.watch = hang_watch_create(engine, options->hang_limits);
-    recorder.kernel = kernel_start(
-        engine, trace, &header, &inheritance,
-        (KernelHooks){&recorder, on_ready, on_sampler, on_record, search->claim ? on_claim : NULL});
+    if (options->trial)
+        recorder.steering = steering_create(engine, &recorder.scheduler, options->spots);
+    recorder.redirector.substitutes = search->substitutes;
+    char *substitute =
+        search->substitutes ? substitute_program(search->substitutes, options->command[0]) : NULL;
+    if (substitute)
+        VECTOR_PUSH(recorder.redirector.launchers, (int32_t)header.first_thread);
+    free(substitute);
+    recorder.kernel = kernel_start(engine, trace, &header, &inheritance,
+                                   (KernelHooks){&recorder, on_ready, on_sampler, on_record,
+                                                 search->claim ? on_claim : NULL,
+                                                 search->substitutes ? on_redirect : NULL});
+    if (options->trial && !search->branch_after)
+        steering_begin(recorder.steering, recorder.kernel, options->trial);
     engine_run(engine, &recorder.source);
+    if (search->at_end)
+        search->at_end(options->context, trace);
     writer_append(trace, &(Record){.kind = RECORD_END, .value = (uint32_t)recorder.status});
     if (!recorder.snapshot)
         forecasts_save();
@@ -387,6 +430,9 @@ RecordResult record_command(const RecordOptions *options)
     scheduler_free(&recorder.scheduler);
     if (recorder.prober)
         prober_destroy(recorder.prober);
+    if (recorder.steering)
+        steering_destroy(recorder.steering);
+    VECTOR_FREE(recorder.redirector.launchers);
     free(own_book);
     header_free(&header);
     return result;

@@ -6,6 +6,8 @@
 #include "recorder/hang.h"
 #include "recorder/prober.h"
 #include "recorder/starts.h"
+#include "recorder/steering.h"
+#include "recorder/substitutes.h"
 
 typedef struct Recorder Recorder;
 
@@ -29,6 +31,8 @@ typedef struct {
      * with recorder_fork, and returns only in them. */
     void (*at_fork)(void *context, Recorder *recorder);
     void (*claim)(void *context, const char *name);
+    void (*at_end)(void *context, TraceWriter *trace); /* to add notes */
+    const Substitutes *substitutes;                    /* may be null */
 } SearchOptions;
 
 typedef struct {
@@ -38,6 +42,8 @@ typedef struct {
     uint64_t cpus;
     bool virtual_clock;
     const HangLimits *hang_limits; /* read as the run goes; null never calls it hung */
+    const Spots *spots;            /* with the next, a schedule to follow; or null */
+    Trial *trial;                  /* read at the branch, if there is to be one */
     /* Called once the command has started, so that a bad command costs no existing file.
      * Returns a descriptor to write to, and sets its path. */
     int (*open_trace)(void *context, const char **path);

@@ -65,6 +65,10 @@ const RecordLayout record_layouts[RECORD_KINDS] = {
                        {"preemptions", "system_calls", "outputs", "anchor", "rate", "ticks"},
                        DATA_NONE},
     [RECORD_TALLY] = {"tally", {"ticks", "events"}, DATA_NONE},
+    [RECORD_INPUT] = {"input", {"size", "#digest"}, DATA_TEXT},
+    [RECORD_SCHEDULE] = {"schedule", {0}, DATA_TEXT},
+    [RECORD_RATE] = {"rate", {"stage", "failures", "runs"}, DATA_NONE},
+    [RECORD_FAIL_ON] = {"fail-on", {0}, DATA_TEXT},
 };
 
 const char *const blocker_kind_names[BLOCKER_KINDS] = {
@@ -132,7 +136,7 @@ void record_encode(const Record *record, Bytes *out)
 bool record_decode(const uint8_t **cursor, const uint8_t *end, Record *record)
 {
     uint64_t kind;
-    if (!get_number(cursor, end, &kind) || kind >= RECORD_KINDS)
+    if (!get_number(cursor, end, &kind) || kind >= RECORD_KINDS || !record_layouts[kind].name)
         return false;
     *record = (Record){.kind = (RecordKind)kind};
     if (!get_number(cursor, end, &record->thread))

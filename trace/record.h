@@ -56,6 +56,10 @@ typedef enum {
     RECORD_FILE_KEY,
     RECORD_PASSED,
     RECORD_TALLY,
+    RECORD_INPUT = 50,
+    RECORD_SCHEDULE,
+    RECORD_RATE,
+    RECORD_FAIL_ON,
     RECORD_KINDS
 } RecordKind;
 
@@ -92,6 +96,9 @@ typedef enum {
     BLOCKER_CLASS,        /* its initialisation */
     BLOCKER_KINDS
 } BlockerKind;
+
+/* How a search looks for a known failure (RECORD_RATE): by its schedule, near it, or as a hunt. */
+typedef enum { STAGE_SAVED, STAGE_NEAR, STAGE_WIDE, STAGES } Stage;
 
 /* How much a new thread shares with the one that made it (RECORD_CLONE). */
 typedef enum { SHARES_NOTHING, SHARES_MEMORY, SHARES_PROCESS } Sharing;
@@ -190,6 +197,12 @@ typedef struct {
         struct {
             uint64_t kind, object, owner, is_abandoned;
         } blocker;
+        struct {
+            uint64_t size, digest;
+        } input;
+        struct {
+            uint64_t stage, failures, runs;
+        } rate;
     };
     const void *data;
     size_t size;

@@ -111,6 +111,12 @@ static inline uint64_t arch_bytecode_pointer(const Registers *registers)
     return registers->general[R13];
 }
 
+/* In the runtime, between two bytecodes: the method, which the interpreter's frame holds. */
+static inline uint64_t arch_interpreted_method(const Registers *registers)
+{
+    return ((const uint64_t *)registers->general[RBP])[-3];
+}
+
 /* And where it and compiled code keep the current thread's record. */
 static inline uint64_t arch_jvm_thread_pointer(const Registers *registers)
 {

@@ -145,11 +145,14 @@ void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *ins
         emit_inspection(cache, emitter, instruction);
     /* An emitter that looks for a place repeats a translation, with the probes that it had. */
     if (chooser->wants && !emitter->probe &&
-        (instruction->may_access || instruction->flow == FLOW_CALL) &&
+        (instruction->may_access || instruction->flow == FLOW_CALL || chooser->ignores_accesses) &&
         chooser->wants(chooser->context, instruction, fingerprint(cache, pc)))
         emitter->probes |= bit;
-    if (emitter->probes & bit)
-        arch_emit_probe(emitter, instruction);
+    if (emitter->probes & bit) {
+        Instruction probed = *instruction;
+        probed.flow = chooser->ignores_accesses ? FLOW_CALL : probed.flow;
+        arch_emit_probe(emitter, &probed);
+    }
     arch_emit_instruction(emitter, instruction,
                           instruction->may_access && pc_set_has(&cache->guarded, pc));
 }

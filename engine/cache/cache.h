@@ -67,6 +67,7 @@ void cache_guard(CodeCache *cache, uint64_t pc);
 typedef struct {
     bool (*wants)(void *context, const Instruction *instruction, uint64_t fingerprint);
     void *context;
+    bool ignores_accesses; /* it is asked of every instruction, and each is probed as a call is */
 } ProbeChooser;
 
 /* Applies to new translations; invalidate or flush the old. */

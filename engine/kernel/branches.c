@@ -9,7 +9,7 @@
 
 /* Files that a JVM keeps for itself, and expects others to share or to leave alone: performance
  * counters, the attach API's, those behind OpenJ9's code caches, and class caches. */
-static bool is_jvms_own(const char *path)
+bool path_is_jvms_own(const char *path)
 {
     return strstr(path, "/tmp/hsperfdata_") || strstr(path, "/tmp/.com_ibm_tools_attach") ||
            strstr(path, "/omrvmem_") || strstr(path, "/javasharedresources") ||
@@ -28,7 +28,7 @@ static char *path_of_descriptor(const Group *group, int fd)
 
 static bool matters_outside(const char *path)
 {
-    return !is_jvms_own(path) && strncmp(path, "/proc/", strlen("/proc/")) != 0;
+    return !path_is_jvms_own(path) && strncmp(path, "/proc/", strlen("/proc/")) != 0;
 }
 
 static bool names_what_matters(const Group *group, int fd)
@@ -194,7 +194,7 @@ bool kernel_can_branch(Kernel *kernel)
     VECTOR_EACH (path, kernel->files_made)
         can &= lstat(*path, &status) < 0;
     VECTOR_EACH (origin, kernel->origins)
-        can &= origin->baseline < 0 || is_jvms_own(origin->copy->name) ||
+        can &= origin->baseline < 0 || path_is_jvms_own(origin->copy->name) ||
                (fstat(origin->fd, &status) == 0 && !status.st_nlink);
     VECTOR_EACH (region, kernel->engine->processes.items[0]->space->regions)
         can &= !(region->flags & MAPPING_NOT_INHERITED);

@@ -178,6 +178,13 @@ void claim(Kernel *kernel, char *name);
 /* In a search, each run has its own copy of a class cache. Returns the descriptor to use. */
 long reopen_if_class_cache(Call *call, long fd, int flags);
 void note_opened_for_writing(Call *call, int fd);
+bool path_is_jvms_own(const char *path);
+
+/* inputs.c */
+
+/* A descriptor that has just been opened, or with -1 the program that has just been executed. */
+void note_input(Kernel *kernel, const Task *task, int fd, bool is_written);
+void redirect_path(Call *call, bool is_exec);
 
 /* ids.c */
 

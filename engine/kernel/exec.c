@@ -68,6 +68,7 @@ void finish_exec(Kernel *kernel, Task *task)
     replace_memory(kernel, task);
     reset_state(kernel, task);
     if (!group->process->tracee.gone) {
+        note_input(kernel, task, -1, false);
         Image image = image_load(kernel, task);
         uint64_t stack_pointer = stack_build(kernel, task, &invocation, &image);
         emit(kernel, &(Record){.kind = RECORD_START,
@@ -82,6 +83,7 @@ void finish_exec(Kernel *kernel, Task *task)
 long do_execve(Call *call)
 {
     watch_close_pages(call->space->memory);
+    redirect_path(call, true);
     call_translate(call);
     long result = tracee_call(call->tracee, call_as_given(call));
     if (!call->tracee->fresh_from_exec)

@@ -129,6 +129,7 @@ void kernel_destroy(Kernel *kernel)
     VECTOR_FREE(kernel->unwatched);
     VECTOR_FREE(kernel->timers);
     VECTOR_FREE(kernel->origins);
+    VECTOR_FREE(kernel->inputs);
     VECTOR_EACH (cache, kernel->class_caches) {
         free(cache->path);
         close(cache->fd);

@@ -16,6 +16,8 @@ typedef struct {
     /* The program has made or changed a file, a port or an IPC object that others could use too.
      * Null unless the run is one of a search, which leaves shared class caches as they were. */
     void (*claim)(void *context, const char *name);
+    /* The file to open or execute instead, as a new string, or null. May be null itself. */
+    char *(*redirect)(void *context, const Process *process, const char *path, bool is_exec);
 } KernelHooks;
 
 /* What the program inherits from Reprise's caller. Take it before changing any of it. */

@@ -271,6 +271,7 @@ struct Kernel {
     uint64_t retried_at;
     uint64_t orphaned_at;
     uint64_t suspended_at; /* when the command stopped, if Reprise has yet to follow it */
+    PcSet inputs;          /* digests of the paths that have been opened */
     Strings complaints;
     Symbols *symbols; /* null until something fails */
     bool has_hung;

@@ -157,11 +157,14 @@ long do_open(Call *call)
     uint64_t *flags = path_argument + 1;
     VirtualPath path;
     long fd;
+    redirect_path(call, false);
     if (resolve_argument(call, &path))
         fd = open_virtual(call, &path, (int)*flags);
     else
         fd = names_fifo(call, directory_of(call), *path_argument) ? open_fifo(call, flags)
                                                                   : pass(call);
+    if (fd >= 0)
+        note_input(call->kernel, call->task, (int)fd, (*flags & O_ACCMODE) != O_RDONLY);
     if (fd >= 0)
         fd = reopen_if_class_cache(call, fd, (int)*flags);
     if (fd >= 0 && (*flags & O_ACCMODE) != O_RDONLY)

@@ -2,7 +2,7 @@
  * threads touch one word and at least one of them writes. Otherwise only known sites have probes.
  * Either way, a thread stops at some visits to the sites that the tracer has armed. Freestanding.
  */
-#include "arch/window.h"
+#include "arch/wires.h"
 
 #define MAILBOX RUNTIME_VIEW(Mailbox, WINDOW_MAILBOX)
 #define PROBING (&MAILBOX->probing)
@@ -216,6 +216,8 @@ bool runtime_probe(void)
         MAILBOX->probe_passed = 0;
         return true;
     }
+    if (PROBING->has_wires)
+        return runtime_cross_wires();
     CodePlace place = {registers->pc, 0};
     bool interprets = place.pc - FACTS->interpreter_start < FACTS->interpreter_size;
     if (interprets)

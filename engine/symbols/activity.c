@@ -145,3 +145,13 @@ void symbols_activities(Symbols *symbols, const Engine *engine, const Process *p
         }
     VECTOR_FREE(threads);
 }
+
+Stack symbols_stack(Symbols *symbols, const Thread *thread)
+{
+    view_begin(symbols, thread->process);
+    const HotSpot *vm = view_hotspot(symbols);
+    JavaThreads threads = vm ? java_threads(vm) : (JavaThreads){0};
+    Stack stack = activity_of(symbols, vm, &threads, thread).stack;
+    VECTOR_FREE(threads);
+    return stack;
+}

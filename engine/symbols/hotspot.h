@@ -3,6 +3,7 @@
 #ifndef ENGINE_SYMBOLS_HOTSPOT_H
 #define ENGINE_SYMBOLS_HOTSPOT_H
 
+#include "engine/symbols/symbols.h"
 #include "engine/symbols/vm_structs.h"
 
 /* java_methods.c */
@@ -28,6 +29,9 @@ uint64_t java_blob_at(const HotSpot *vm, uint64_t address);
 
 /* Adds the places of a frame in that blob: one, and one more for each inlined method. */
 void java_frame_places(const HotSpot *vm, uint64_t blob, const CallFrame *frame, Stack *stack);
+
+/* Fills in a stretch from its start, if the blob is a compiled method. */
+void java_stretch(const HotSpot *vm, uint64_t blob, Stretch *stretch);
 
 /* As arch_guess_callers. A guess that is not certain needs checking. */
 size_t java_guess_callers(const HotSpot *vm, uint64_t blob, const CallFrame *frame,

@@ -198,6 +198,26 @@ void java_frame_places(const HotSpot *vm, uint64_t blob, const CallFrame *frame,
     VECTOR_PUSH(*stack, stub);
 }
 
+/* A descriptor is at the end of the instruction that it describes. */
+void java_stretch(const HotSpot *vm, uint64_t blob, Stretch *stretch)
+{
+    uint64_t method = compiled_method(vm, blob);
+    if (!method)
+        return;
+    DebugInformation debug = debug_information(vm, blob);
+    uint64_t code = code_of(vm, blob);
+    uint64_t descriptor = descriptor_from(vm, &debug, stretch->start + 1 - code);
+    stretch->entry = code + vm_field(vm, blob, VM_BLOB_FRAME_COMPLETE);
+    if (stretch->start < stretch->entry) {
+        stretch->end = stretch->entry;
+        VECTOR_PUSH(stretch->places, java_place(vm, PLACE_COMPILED, code, method, NO_BYTECODE));
+        return;
+    }
+    if (vm_field(vm, descriptor, VM_PC_SCOPE))
+        stretch->end = code + vm_field(vm, descriptor, VM_PC_OFFSET);
+    add_compiled(vm, blob, method, &(CallFrame){.pc = stretch->start + 1}, &stretch->places);
+}
+
 size_t java_guess_callers(const HotSpot *vm, uint64_t blob, const CallFrame *frame,
                           CallFrame guesses[FRAME_MAX_GUESSES], bool *is_certain)
 {

@@ -223,6 +223,19 @@ Place module_place(Module module, uint64_t address, bool is_return)
     return place;
 }
 
+uint64_t module_next_boundary(Module module, uint64_t address)
+{
+    ElfFile *file = module.file;
+    uint64_t within = address - module.bias;
+    sort_symbols(file);
+    size_t index;
+    VECTOR_SEARCH(index, file->symbols, symbol, symbol->address <= within);
+    uint64_t next = index < file->symbols.count ? file->symbols.items[index].address : file->end;
+    const ElfSymbol *symbol = index ? &file->symbols.items[index - 1] : NULL;
+    bool is_inside = symbol && within - symbol->address < symbol->size;
+    return module.bias + (is_inside ? smaller(next, symbol->address + symbol->size) : next);
+}
+
 uint64_t module_lookup(Module module, const char *name)
 {
     size_t length = strlen(name);

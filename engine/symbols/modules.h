@@ -22,6 +22,9 @@ void elf_files_free(ElfFiles *files);
  */
 Place module_place(Module module, uint64_t address, bool is_return);
 
+/* The next address at which a symbol starts or ends, or else the module does. */
+uint64_t module_next_boundary(Module module, uint64_t address);
+
 /* The address of a variable, or 0. */
 uint64_t module_lookup(Module module, const char *name);
 
