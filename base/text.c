@@ -143,3 +143,10 @@ char *text_finish(TextBuilder *builder)
     must(fclose(builder->out), "build a text");
     return builder->text;
 }
+
+void print_json_object(json_t *object)
+{
+    json_dumpf(object, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    fputc('\n', stdout);
+    json_decref(object);
+}

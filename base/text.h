@@ -27,6 +27,9 @@ json_t *json_text(const char *text);
 /* The same, and frees the text. */
 json_t *json_taken_text(char *text);
 
+/* Indented, on stdout. Frees the object. */
+void print_json_object(json_t *object);
+
 typedef struct {
     FILE *out;
     char *text;

@@ -20,6 +20,7 @@ typedef struct {
 extern const Command command_record;
 extern const Command command_replay;
 extern const Command command_hunt;
+extern const Command command_shrink;
 extern const Command command_show;
 extern const Command command_debug;
 extern const Command command_writes;
@@ -39,9 +40,13 @@ const char *trace_argument(int count, char **arguments);
 uint64_t parse_number(const char *option, const char *text, uint64_t least, uint64_t most);
 uint64_t parse_duration(const char *option, const char *text);
 
+/* By name, or by inode if both exist. */
+bool is_same_file(const char *a, const char *b);
+
 /* record.c: what `record` and `hunt` share. */
 
 const Policy *parse_policy(const char *name);
+bool parse_clock(const char *name); /* true for the virtual one */
 uint64_t default_seed(void);
 uint64_t default_cpus(void);
 

@@ -3,7 +3,6 @@
 #include "cli/print.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <unistd.h>
 
 enum { MAX_JOBS = 1024, MAX_SHARDS = 1 << 20 };
@@ -34,16 +33,6 @@ static void parse_shard(char *text, HuntOptions *options)
     options->shard = parse_number("the I of --shard", text, 0, options->shards) % options->shards;
 }
 
-static const regex_t *parse_pattern(const char *text)
-{
-    static regex_t pattern;
-    int error = regcomp(&pattern, text, REG_EXTENDED | REG_NEWLINE);
-    char message[128];
-    if (error && regerror(error, &pattern, message, sizeof message))
-        fail("--fail-on cannot use '%s': %s", text, message);
-    return &pattern;
-}
-
 typedef struct {
     void (*write)(FILE *out, const HuntResult *result);
     const char *path;
@@ -68,28 +57,13 @@ static void write_report(const Report *report, const HuntResult *result)
         fail("cannot write %s: %s", report->path, strerror(errno));
 }
 
-static uint64_t usable_cores(void)
-{
-    cpu_set_t cores;
-    must(sched_getaffinity(0, sizeof cores, &cores), "count the processors");
-    return (uint64_t)CPU_COUNT(&cores);
-}
-
 static void start_from(const char *trace, HuntOptions *options)
 {
     static Guide guide;
     guide = guide_load(trace);
     TraceHeader *header = &guide.header;
-    if (access(header->directory, X_OK) < 0)
-        fail("%s was recorded in %s, which cannot be entered: %s", trace, header->directory,
-             strerror(errno));
-    VECTOR_EACH (word, header->arguments) {
-        char *recorded = *word;
-        *word = hunt_restore_placeholder(recorded);
-        free(recorded);
-    }
-    VECTOR_PUSH(header->arguments, NULL);
-    VECTOR_PUSH(header->environment, NULL);
+    hunt_adopt_header(trace, header);
+    options->command_directory = header->directory;
     options->guide = &guide;
     options->command = header->arguments.items;
     options->environment = header->environment.items;
@@ -129,7 +103,7 @@ static int run_hunt(int count, char **arguments)
     HuntOptions options = {.directory = default_trace_directory(),
                            .runs = NEVER,
                            .seed = NEVER,
-                           .jobs = usable_cores(),
+                           .jobs = hunt_usable_cores(),
                            .shards = 1,
                            .cpus = default_cpus(),
                            .progress = show_progress};
@@ -154,7 +128,7 @@ static int run_hunt(int count, char **arguments)
         else if (option == FROM)
             from = optarg;
         else if (option == FAIL_ON)
-            options.fail_on = parse_pattern(optarg);
+            options.fail_on = fail_pattern_compile(optarg);
         else if (option == TAP || option == JUNIT)
             (option == TAP ? &tap : &junit)->path = optarg;
         else
@@ -177,13 +151,14 @@ static int run_hunt(int count, char **arguments)
         return report_start_error(options.command[0], result.start_error);
     report_as_text(stderr, &result);
     if (as_json)
-        report_as_json(stdout, &result);
+        report_as_json(&result);
     write_report(&tap, &result);
     write_report(&junit, &result);
     int status = result.failures.count ? 1 : result.runs && !result.broke_down ? 0 : EXIT_REPRISE;
     if (!result.runs && !result.broke_down)
         notice("no run reached its end; give the search more --time");
     hunt_result_free(&result);
+    fail_pattern_free(&options.fail_on);
     return status;
 }
 

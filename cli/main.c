@@ -9,12 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const Command *const commands[] = {&command_record, &command_replay, &command_hunt,
-                                          &command_show,   &command_debug,  &command_writes,
-                                          &command_core,   &command_doctor};
+                                          &command_shrink, &command_show,   &command_debug,
+                                          &command_writes, &command_core,   &command_doctor};
 
 static const Command *command_named(const char *name)
 {
@@ -77,6 +78,13 @@ uint64_t parse_duration(const char *option, const char *text)
     if (duration)
         return duration;
     fail("%s takes a duration such as 500ms, 90s, 5m or 1h, not '%s'", option, text);
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
+                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
 /* Or the trace could be opened as stderr. The command still finds them closed. */

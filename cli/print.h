@@ -64,7 +64,7 @@ void write_timeline(const char *trace, const Summary *summary, const char *path)
 /* reports.c: a hunt's results. */
 
 void report_as_text(FILE *out, const HuntResult *result);
-void report_as_json(FILE *out, const HuntResult *result);
+void report_as_json(const HuntResult *result);
 void report_as_tap(FILE *out, const HuntResult *result);
 void report_as_junit(FILE *out, const HuntResult *result);
 

@@ -83,7 +83,7 @@ const Policy *parse_policy(const char *name)
     exit(EXIT_REPRISE);
 }
 
-static bool parse_clock(const char *name)
+bool parse_clock(const char *name)
 {
     if (strcasecmp(name, "virtual") != 0 && strcasecmp(name, "real") != 0)
         fail("--clock takes real or virtual, not '%s'", name);

@@ -43,7 +43,7 @@ void report_as_text(FILE *out, const HuntResult *result)
     }
 }
 
-void report_as_json(FILE *out, const HuntResult *result)
+void report_as_json(const HuntResult *result)
 {
     json_t *failures = json_array();
     VECTOR_EACH (failure, result->failures)
@@ -51,11 +51,8 @@ void report_as_json(FILE *out, const HuntResult *result)
             failures, json_pack("{sssosIso}", "kind", failure_kind_names[failure->verdict.kind],
                                 "signature", json_text(failure->verdict.signature), "count",
                                 (json_int_t)failure->count, "trace", json_text(failure->trace)));
-    json_t *object = json_pack("{sIsfso}", "runs", (json_int_t)result->runs, "seconds",
-                               result->seconds, "failures", failures);
-    json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    fputc('\n', out);
-    json_decref(object);
+    print_json_object(json_pack("{sIsfso}", "runs", (json_int_t)result->runs, "seconds",
+                                result->seconds, "failures", failures));
 }
 
 /* The program's text goes only in comments, where no '#' or '\' has a meaning. */

@@ -71,3 +71,37 @@ void print_story(FILE *out, const char *prefix, const Spots *spots, const Trial 
             fputs(".\n", out);
         }
 }
+
+void print_verdict_line(FILE *out, const Verdict *verdict)
+{
+    fprintf(out, "%s: ", failure_kind_names[verdict->kind]);
+    print_padded(out, verdict->signature, 0);
+    fputc('\n', out);
+}
+
+void print_schedule_file(FILE *out, const Incident *incident, const Shrinking *shrinking)
+{
+    const Schedule *schedule = &shrinking->baseline.schedule;
+    fputs("# ", out);
+    print_verdict_line(out, &incident->verdict);
+    print_story(out, "# ", &schedule->spots, shrinking->story);
+    char *text = schedule_text(&schedule->spots, schedule->steps.items, schedule->steps.count);
+    fputs(text, out);
+    free(text);
+}
+
+void report_changed_inputs(const Setup *setup)
+{
+    enum { MOST_NAMED = 20 };
+    size_t count = 0;
+    VECTOR_EACH (input, setup->incident->inputs) {
+        InputState state = setup_replaces(setup, input->path) ? INPUT_SAME : input_state(input);
+        char *name = quoted_text(input->path);
+        if (state != INPUT_SAME && count++ < MOST_NAMED)
+            notice("%s %s", name,
+                   state == INPUT_MISSING ? "is missing" : "has changed since the recording");
+        free(name);
+    }
+    if (count > MOST_NAMED)
+        notice("%zu more inputs are missing or have changed", count - MOST_NAMED);
+}

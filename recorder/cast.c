@@ -81,3 +81,9 @@ Actor cast_actor(Cast *cast, int32_t id)
         actor.ordinal = namesakes_up_to(cast, id, actor.name);
     return actor;
 }
+
+void cast_tell_apart(const Cast *cast, Actor *actor)
+{
+    if (!actor->ordinal && strcmp(actor->name, FIRST_THREAD) != 0)
+        actor->ordinal = namesakes_up_to(cast, INT32_MAX, actor->name) > 1;
+}

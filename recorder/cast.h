@@ -33,4 +33,7 @@ bool cast_matches(Cast *cast, int32_t id, const Actor *actor);
 /* Has an ordinal only if another thread has the name so far. */
 Actor cast_actor(Cast *cast, int32_t id);
 
+/* Gives it one if namesakes have come since. */
+void cast_tell_apart(const Cast *cast, Actor *actor);
+
 #endif

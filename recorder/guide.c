@@ -113,9 +113,6 @@ Guide guide_load(const char *path)
     TraceReader *reader = reader_open(path, false);
     Loader loader = {0};
     header_read(&loader.guide.header, reader);
-    if (strcmp(loader.guide.header.isa, ARCH_NAME) != 0)
-        fail("%s was recorded on %s, and this machine is %s", path, loader.guide.header.isa,
-             ARCH_NAME);
     if (!loader.guide.header.arguments.count)
         reader_damaged(reader, "it names no command");
     VECTOR_PUSH(loader.threads, (GuidedThread){0});

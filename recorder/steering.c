@@ -119,11 +119,13 @@ static ActiveHold *hold_of(const Steering *steering, int32_t thread)
     return NULL;
 }
 
-static bool is_at_milestone(Steering *steering, const Thread *thread, const Milestone *milestone, bool starts)
+static bool is_at_milestone(Steering *steering, const Thread *thread, const Milestone *milestone,
+                            bool starts)
 {
-    bool is_there = starts ? steering->spots->items[milestone->spot].kind == SPOT_START
-                           : wiring_visits(steering->wiring, thread->id)[milestone->spot] == milestone->visit &&
-                                 steering->stop_at[milestone->spot] == milestone->visit;
+    bool is_there =
+        starts ? steering->spots->items[milestone->spot].kind == SPOT_START
+               : wiring_visits(steering->wiring, thread->id)[milestone->spot] == milestone->visit &&
+                     steering->stop_at[milestone->spot] == milestone->visit;
     return is_there && cast_matches(&steering->cast, thread->id, &milestone->actor);
 }
 
@@ -194,6 +196,12 @@ void steering_end(Steering *steering)
 
 void steering_destroy(Steering *steering)
 {
+    for (size_t i = 0; steering->trial && i < steering->trial->count; i++) {
+        StepOutcome *outcome = &steering->trial->outcomes[i];
+        cast_tell_apart(&steering->cast, &outcome->actor);
+        for (size_t runner = 0; runner < outcome->runner_count; runner++)
+            cast_tell_apart(&steering->cast, &outcome->runners[runner]);
+    }
     wiring_destroy(steering->wiring);
     symbols_destroy(steering->symbols);
     VECTOR_FREE(steering->cast.members);

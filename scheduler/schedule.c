@@ -70,7 +70,8 @@ static void print_actor(FILE *out, const Actor *actor)
     print_word(out, actor->name);
 }
 
-static void print_milestone(FILE *out, const Spots *spots, const Milestone *milestone, bool is_condition)
+static void print_milestone(FILE *out, const Spots *spots, const Milestone *milestone,
+                            bool is_condition)
 {
     const Spot *spot = &spots->items[milestone->spot];
     char *word = spot->kind == SPOT_OFFSET     ? format_text("%s+0x%lx", spot->name, spot->number)

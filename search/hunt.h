@@ -4,6 +4,7 @@
 #define SEARCH_HUNT_H
 
 #include "recorder/recorder.h"
+#include "search/evidence.h"
 #include "search/verdict.h"
 
 #define SCRATCH_PLACEHOLDER "{scratch}"
@@ -24,6 +25,8 @@ typedef struct {
     bool broke_down; /* Reprise itself failed in a run, and has said why */
 } HuntResult;
 
+typedef struct Hunt Hunt;
+
 typedef struct {
     char *const *command;
     const char *directory;
@@ -36,17 +39,48 @@ typedef struct {
     uint64_t cpus;
     const Policy *policy; /* null for the portfolio */
     const Guide *guide;   /* the schedule to start from, or null */
-    char **environment;   /* with a guide */
     bool keep_going;
-    const regex_t *fail_on;
-    void (*progress)(const HuntResult *so_far, bool is_last);
+    FailPattern fail_on;
+    void (*progress)(const HuntResult *so_far, bool is_last); /* may be null */
+
+    /* For a recorded command; each may be zero. */
+    const char *command_directory;
+    char **environment;
+    bool real_clock;
+    const HangLimits *first_limits; /* until a run has passed */
+    const Substitutes *substitutes;
+
+    /* If set, it hears of each run and says whether to go on, and no trace is kept. */
+    bool (*on_run)(void *context, const Hunt *hunt, const Verdict *verdict);
+    void *context;
+
+    /* For hunt_try, in shared memory: the steps of the next run, and the rates for its trace. */
+    const Spots *spots;
+    Trial *trial;
+    const Rate *rates;
 } HuntOptions;
 
 /* SIGINT, SIGTERM and SIGHUP end the search early, with what it has found. */
 HuntResult hunt(const HuntOptions *options);
-
-/* A word of a command that a hunt recorded, with the placeholder back in it. */
-char *hunt_restore_placeholder(const char *word);
 void hunt_result_free(HuntResult *result);
+
+/* Whether one of those signals has come. It ends every later search too. */
+bool hunt_is_interrupted(void);
+uint64_t hunt_usable_cores(void);
+
+/* The same machinery, one run at a time. A try is false if the run could not be finished. */
+Hunt *hunt_open(const HuntOptions *options);
+bool hunt_try(Hunt *hunt, uint64_t deadline, Verdict *verdict);
+void hunt_close(Hunt *hunt);
+
+/* The trace of the run that has just been reported: after a try, a failure, or the first run. */
+const char *hunt_trace_path(const Hunt *hunt);
+bool hunt_copy_trace(const Hunt *hunt, int fd);
+
+/* Makes a trace's command and environment fit to run again, with a null after each. */
+void hunt_adopt_header(const char *trace, TraceHeader *header);
+
+/* Whether a file is in the directory of some hunt's job. */
+bool hunt_owns_path(const char *path);
 
 #endif

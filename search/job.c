@@ -55,6 +55,8 @@ char *job_trace_path(const char *workspace)
 static uint64_t current_seed(const Runner *runner)
 {
     const HuntOptions *options = runner->job->options;
+    if (options->trial)
+        return options->trial->seed;
     return options->seed + runner->ledger->number * options->shards + options->shard;
 }
 
@@ -92,13 +94,14 @@ static bool report_run(const Runner *runner, int status)
                         ledger->book.count,
                         ledger->result.error,
                         !ledger->run_finished,
+                        ledger->verdict.kind != FAILURE_NONE || job->options->trial ||
+                            job->is_scout,
                         ""};
     if (report.broke_down)
         describe_breakdown(&report, status);
     char answer;
     return write_fully(job->reports, &report, sizeof report) && !report.broke_down &&
-           !report.start_error &&
-           (report.verdict.kind == FAILURE_NONE || read(job->answers, &answer, 1) == 1);
+           !report.start_error && (!report.awaits_answer || read(job->answers, &answer, 1) == 1);
 }
 
 /* Returns whether the scout must make another run. */
@@ -117,6 +120,27 @@ static bool keep_scouting(const Runner *runner)
     return !ledger->number && scouting->claim_count && runner->job->options->jobs > 1;
 }
 
+/* On the real clock, a longer wait for a hang than the recorded one costs real time. */
+static void note_pass(const Runner *runner)
+{
+    const HuntOptions *options = runner->job->options;
+    Plan *plan = &runner->ledger->plan;
+    plan_note_pass(plan, &runner->ledger->result);
+    if (options->real_clock && options->first_limits)
+        plan->limits.time = smaller(plan->limits.time, options->first_limits->time);
+}
+
+/* The first trial serves as the scout, and the rest all branch at the first phase. */
+static void note_trial(const Runner *runner, bool was_forked)
+{
+    Ledger *ledger = runner->ledger;
+    if (!ledger->plan.point_count)
+        keep_scouting(runner);
+    if (!was_forked && ledger->result.last_sound_call)
+        ledger->plan.fork_before = ledger->result.last_sound_call;
+    ledger->plan.opening_seed = runner->job->options->seed;
+}
+
 /* Reaps the run, tells the hunt, and moves on. Ends the job when it is to make no more runs.
  * Returns whether the next run branches where this one did. */
 static bool conclude_run(const Runner *runner, pid_t run, bool was_forked)
@@ -128,10 +152,15 @@ static bool conclude_run(const Runner *runner, pid_t run, bool was_forked)
     bool stays = false;
     if (!ledger->run_reported) { /* by a snapshot, which made runs of its own */
         if (ledger->run_finished && ledger->verdict.kind == FAILURE_NONE)
-            plan_note_pass(&ledger->plan, &ledger->result);
+            note_pass(runner);
+        const Trial *trial = job->options->trial;
         bool goes_on = !job->is_scout || keep_scouting(runner);
-        stays = !job->is_scout && plan_note_work(&ledger->plan, &ledger->result, was_forked);
+        if (trial)
+            note_trial(runner, was_forked);
+        else
+            stays = !job->is_scout && plan_note_work(&ledger->plan, &ledger->result, was_forked);
         goes_on &= report_run(runner, status);
+        stays |= trial && !trial->is_from_start; /* by now it is the next */
         ledger->number = goes_on ? saturating_add(ledger->number, job->stride) : NEVER;
     }
     if (ledger->number < job->options->runs)
@@ -152,6 +181,8 @@ static void prepare_run(const Runner *runner, off_t output_size)
 static Course next_course(void *context)
 {
     const Runner *runner = context;
+    if (runner->job->options->trial)
+        return (Course){.policy = &policy_fair, .seed = current_seed(runner)};
     return plan_course(&runner->ledger->plan, &runner->ledger->book, current_seed(runner),
                        runner->job->options->policy);
 }
@@ -188,6 +219,25 @@ static void note_claim(void *context, const char *name)
         scouting->claims[scouting->claim_count++] = digest;
 }
 
+/* A hunt stops at its first failure, so the number of that run is what it knows of the rate. */
+static void add_notes(void *context, TraceWriter *trace)
+{
+    const Runner *runner = context;
+    const HuntOptions *options = runner->job->options;
+    const char *pattern = options->fail_on.text;
+    if (pattern)
+        writer_append(trace,
+                      &(Record){.kind = RECORD_FAIL_ON, .data = pattern, .size = strlen(pattern)});
+    const Rate own[STAGES] = {
+        [STAGE_WIDE] = {!options->guide && !options->policy, runner->ledger->number + 1}};
+    const Rate *rates = options->rates ? options->rates : own;
+    for (uint64_t stage = 0; stage < STAGES; stage++)
+        if (rates[stage].failures)
+            writer_append(trace,
+                          &(Record){.kind = RECORD_RATE,
+                                    .rate = {stage, rates[stage].failures, rates[stage].runs}});
+}
+
 static int open_trace(void *context, const char **path)
 {
     *path = ((const Runner *)context)->trace;
@@ -198,7 +248,9 @@ static _Noreturn void run_from_scratch(Runner *runner)
 {
     const Job *job = runner->job;
     Ledger *ledger = runner->ledger;
-    uint64_t branch_after = job->is_scout ? 0 : plan_branch_point(&ledger->plan);
+    Trial *trial = job->options->trial;
+    uint64_t branch_after =
+        job->is_scout || (trial && trial->is_from_start) ? 0 : plan_branch_point(&ledger->plan);
     if (branch_after && ledger->plan.opening_seed == NEVER)
         ledger->plan.opening_seed = current_seed(runner);
     RecordOptions options = {
@@ -206,11 +258,13 @@ static _Noreturn void run_from_scratch(Runner *runner)
         .policy = &policy_fair,
         .seed = branch_after ? ledger->plan.opening_seed : current_seed(runner),
         .cpus = job->options->cpus,
-        .virtual_clock = true,
+        .virtual_clock = !job->options->real_clock,
         .hang_limits = &ledger->plan.limits,
+        .spots = job->options->spots,
+        .trial = trial,
         .open_trace = open_trace,
         .context = runner,
-        .search = {.book = &ledger->book,
+        .search = {.book = trial ? NULL : &ledger->book,
                    .guide = !ledger->number || branch_after ? job->options->guide : NULL,
                    .job = job->index,
                    .fork_before = ledger->plan.fork_before,
@@ -218,7 +272,9 @@ static _Noreturn void run_from_scratch(Runner *runner)
                    .choose_course = next_course,
                    .at_fork = make_runs_from_snapshot,
                    .branch_after = branch_after,
-                   .claim = note_claim}};
+                   .claim = note_claim,
+                   .at_end = add_notes,
+                   .substitutes = job->options->substitutes}};
     if (!job->is_scout && !branch_after)
         options.policy = next_course(runner).policy;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -226,7 +282,7 @@ static _Noreturn void run_from_scratch(Runner *runner)
     char *output = job_read_output(STDOUT_FILENO);
     if (!ledger->result.error)
         ledger->verdict = judge_run(ledger->result.exit_status, output,
-                                    runner->job->options->fail_on, runner->trace);
+                                    runner->job->options->fail_on.regex, runner->trace);
     free(output);
     ledger->run_finished = true;
     _exit(EXIT_SUCCESS);
@@ -243,7 +299,7 @@ static char *with_scratch(const char *word, const char *scratch)
     return whole;
 }
 
-static void capture_streams(void)
+void job_capture_streams(void)
 {
     int input = (int)must(open("/dev/null", O_RDONLY), "open /dev/null");
     int output = (int)must(memfd_create("output", 0), "hold the program's output");
@@ -259,9 +315,9 @@ void job_main(const Job *job)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    capture_streams();
-    if (job->options->guide) {
-        must(chdir(job->options->guide->header.directory), "enter the recorded directory");
+    job_capture_streams();
+    if (job->options->command_directory) {
+        must(chdir(job->options->command_directory), "enter the recorded directory");
         environ = job->options->environment;
     }
     Runner runner = {.job = job,

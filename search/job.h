@@ -13,6 +13,7 @@ typedef struct {
     uint64_t sites;
     int start_error;
     bool broke_down;
+    bool awaits_answer; /* and leaves the trace as it is until then */
     char message[1024]; /* the last thing that Reprise said, if it did */
 } RunReport;
 
@@ -38,7 +39,7 @@ typedef struct {
     Scouting *scouting;
     char *workspace; /* the job's own directory */
     int reports;     /* to the hunt */
-    int answers;     /* from it: one byte after each failure, when it has done with the trace */
+    int answers;     /* from it: one byte when it has done with the trace */
 } Job;
 
 /* Where a job's latest trace is. */
@@ -46,6 +47,9 @@ char *job_trace_path(const char *workspace);
 
 /* The program's stdout and stderr, as one text; only the end of a flood. */
 char *job_read_output(int fd);
+
+/* Gives this process an empty stdin, and one file for stdout and stderr. */
+void job_capture_streams(void);
 _Noreturn void job_main(const Job *job);
 
 void empty_directory(const char *path);

@@ -11,6 +11,29 @@ const char *const failure_kind_names[FAILURE_KINDS] = {[FAILURE_NONE] = "none",
                                                        [FAILURE_EXIT] = "exit",
                                                        [FAILURE_OUTPUT] = "output"};
 
+bool verdicts_equal(const Verdict *a, const Verdict *b)
+{
+    return a->kind == b->kind && strcmp(a->signature, b->signature) == 0;
+}
+
+FailPattern fail_pattern_compile(const char *text)
+{
+    FailPattern pattern = {format_text("%s", text), allocate_zeroed(sizeof(regex_t))};
+    int error = regcomp(pattern.regex, text, REG_EXTENDED | REG_NEWLINE);
+    char message[128];
+    if (error && regerror(error, pattern.regex, message, sizeof message))
+        fail("--fail-on cannot use '%s': %s", text, message);
+    return pattern;
+}
+
+void fail_pattern_free(FailPattern *pattern)
+{
+    if (pattern->regex)
+        regfree(pattern->regex);
+    free(pattern->regex);
+    free(pattern->text);
+}
+
 static void append(Verdict *verdict, const char *text, size_t size)
 {
     size_t used = strlen(verdict->signature);

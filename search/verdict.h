@@ -23,6 +23,18 @@ typedef struct {
     char signature[512];
 } Verdict;
 
+bool verdicts_equal(const Verdict *a, const Verdict *b);
+
+/* A line of output that matches this is a failure. A zeroed one matches nothing. */
+typedef struct {
+    char *text;
+    regex_t *regex;
+} FailPattern;
+
+/* Ends Reprise if it is no extended regular expression. */
+FailPattern fail_pattern_compile(const char *text);
+void fail_pattern_free(FailPattern *pattern);
+
 /* `output` is stdout and stderr together. `fail_on` may be null. The trace is read only if the
  * status or the output shows a failure. */
 Verdict judge_run(int exit_status, const char *output, const regex_t *fail_on, const char *trace);

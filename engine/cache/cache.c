@@ -312,7 +312,7 @@ bool cache_guard_store(CodeCache *cache, uint64_t pc)
 
 bool cache_is_plain(const CodeCache *cache)
 {
-    return !cache->chooser.wants && !cache_is_inspected(cache);
+    return (!cache->chooser.wants || cache->chooser.ignores_accesses) && !cache_is_inspected(cache);
 }
 
 void cache_choose_probes(CodeCache *cache, ProbeChooser chooser)

@@ -86,7 +86,7 @@ void cache_set_breakpoints(CodeCache *cache, const PcSet *breakpoints);
 void cache_set_watched(CodeCache *cache, const Ranges *ranges, unsigned touches);
 bool cache_is_inspected(const CodeCache *cache);
 
-/* Whether it is neither inspected nor probed. */
+/* Whether it is neither inspected nor probed at its accesses. */
 bool cache_is_plain(const CodeCache *cache);
 
 /* A patch is likely to leave the surrounding code as it was; a replacement is not. */

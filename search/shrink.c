@@ -1,0 +1,381 @@
+/* First any schedule that fails in the recorded way; then fewer and fewer steps; then plainer words
+ * for them; and last how often it fails, as it is and with its steps moved.
+ *
+ * The policy under a schedule makes switches of its own, which can stand in for a step by luck. So
+ * a schedule replaces another only if it fails under several seeds. */
+#include "search/shrink.h"
+
+#include "search/nearby.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Percentages of the time, by which each part ends. */
+enum {
+    FIND_BY = 25,
+    HUNT_BY = 40,
+    FIND_AGAIN_BY = 50,
+    CUT_BY = 60,
+    WORD_BY = 70,
+    SAVED_BY = 80,
+    NEAR_BY = 92
+};
+
+enum {
+    RUNS_TO_FIND = 1500,
+    RUNS_FROM_START = 12,
+    RUNS_TO_CONFIRM = 3,
+    SAVED_RUNS = 10,
+    FEWEST_SAVED_RUNS = 3,
+    NEAR_FAILURES = 4,
+    MOST_NEAR_RUNS = 500
+};
+
+typedef struct {
+    Setup *setup;
+    Budget *budget;
+    Lab *lab;
+    Proposer *proposer;
+    Shrinking result;
+    ScheduleSteps best; /* with the lab's spots */
+    bool is_confirmed;
+    bool is_cut;
+    int trace_fd;
+} Shrinker;
+
+static RunEnding run(Shrinker *shrinker, const ScheduleSteps *steps)
+{
+    RunEnding ending = lab_run(shrinker->lab, steps, shrinker->result.baseline.is_from_start);
+    shrinker->is_cut |= ending == RUN_CUT;
+    return ending;
+}
+
+static bool goes_on(const Shrinker *shrinker, uint64_t percent)
+{
+    return !shrinker->is_cut && budget_allows(shrinker->budget, percent);
+}
+
+static void keep_run(Shrinker *shrinker)
+{
+    *shrinker->result.story = *shrinker->lab->trial;
+    if (shrinker->trace_fd >= 0 && !hunt_copy_trace(shrinker->lab->hunt, shrinker->trace_fd))
+        fail("cannot write the shrunk trace: %s", strerror(errno));
+}
+
+/* Those that held a thread up, in the order in which they did. */
+static ScheduleSteps effective_steps(const Trial *trial)
+{
+    ScheduleSteps steps = {0};
+    for (uint32_t order = 0; order < trial->count; order++)
+        for (size_t i = 0; i < trial->count; i++)
+            if (trial->outcomes[i].state != STEP_UNMATCHED && trial->outcomes[i].order == order)
+                VECTOR_PUSH(steps, trial->steps[i]);
+    return steps;
+}
+
+static void adopt(Shrinker *shrinker, const ScheduleSteps *steps)
+{
+    ScheduleSteps copy = {0};
+    VECTOR_APPEND(copy, steps->items, steps->count);
+    VECTOR_FREE(shrinker->best);
+    shrinker->best = copy;
+    shrinker->result.baseline.has_schedule = true;
+}
+
+/* Frees the steps. Returns whether they are now the best. Of long schedules, which only lead to
+ * shorter ones, less is asked. */
+static bool consider(Shrinker *shrinker, ScheduleSteps steps)
+{
+    enum { LONG_SCHEDULE = 6 };
+    bool has_failed = run(shrinker, &steps) == RUN_FAILED;
+    VECTOR_FREE(steps);
+    if (!has_failed)
+        return false;
+    steps = effective_steps(shrinker->lab->trial);
+    size_t failures = 1,
+           wanted = steps.count > LONG_SCHEDULE ? RUNS_TO_CONFIRM - 1 : RUNS_TO_CONFIRM;
+    bool is_first = !shrinker->result.baseline.has_schedule;
+    bool is_shorter = is_first || steps.count < shrinker->best.count;
+    while ((is_shorter || !shrinker->is_confirmed) && failures < wanted &&
+           run(shrinker, &steps) == RUN_FAILED)
+        failures++;
+    bool is_better = failures == wanted || (is_shorter && !shrinker->is_confirmed);
+    if (is_better) {
+        adopt(shrinker, &steps);
+        shrinker->is_confirmed = failures == wanted;
+    }
+    VECTOR_FREE(steps);
+    return is_better;
+}
+
+static void find(Shrinker *shrinker, uint64_t percent)
+{
+    Baseline *baseline = &shrinker->result.baseline;
+    for (uint64_t i = 0; i < RUNS_TO_FIND && !shrinker->is_confirmed && goes_on(shrinker, percent);
+         i++) {
+        ScheduleSteps steps = i % 2 ? propose_single(shrinker->proposer) : (ScheduleSteps){0};
+        consider(shrinker, steps.count ? steps : propose_from_trace(shrinker->proposer, false));
+    }
+    for (uint64_t i = 0;
+         i < RUNS_FROM_START && !baseline->has_schedule && goes_on(shrinker, percent); i++) {
+        baseline->is_from_start = true;
+        baseline->is_from_start = consider(shrinker, propose_from_trace(shrinker->proposer, true));
+    }
+}
+
+static void cut(Shrinker *shrinker)
+{
+    enum { PATIENCE = 60, MOST_PATIENCE = 600 };
+    for (uint64_t stale = 0; shrinker->best.count && goes_on(shrinker, CUT_BY); stale++) {
+        size_t count = shrinker->best.count;
+        if (stale >= (count == 1 ? 1 : smaller(PATIENCE * count, MOST_PATIENCE)))
+            return;
+        ScheduleSteps steps =
+            count > 1 && stale % 3 == 2 ? propose_single(shrinker->proposer) : (ScheduleSteps){0};
+        if (consider(shrinker,
+                     steps.count ? steps : propose_fewer(shrinker->proposer, &shrinker->best)))
+            stale = NEVER;
+    }
+}
+
+static void close_lab(Shrinker *shrinker)
+{
+    shrinker->result.runs += shrinker->lab->runs;
+    shrinker->result.has_broken_down |= shrinker->lab->has_broken_down;
+    lab_close(shrinker->lab);
+    free(shrinker->proposer);
+    shrinker->proposer = NULL;
+}
+
+static void open_on_trace(Shrinker *shrinker, const Incident *incident)
+{
+    Spots spots = {0};
+    shrinker->proposer = proposer_create(incident, &spots);
+    shrinker->result.switches = proposer_switch_count(shrinker->proposer);
+    Schedule followed =
+        schedule_from_text(incident->schedule ? incident->schedule : "", incident->path);
+    VECTOR_EACH (step, followed.steps) {
+        step->at.spot = spots_add(&spots, &followed.spots.items[step->at.spot]);
+        step->other.spot = spots_add(&spots, &followed.spots.items[step->other.spot]);
+    }
+    shrinker->lab = lab_open(shrinker->setup, shrinker->budget, &spots);
+    consider(shrinker, followed.steps);
+    VECTOR_FREE(followed.spots);
+    VECTOR_FREE(spots);
+}
+
+typedef struct {
+    const Setup *setup;
+    int fd;
+    bool has_trace;
+} Catch;
+
+static bool catch_failure(void *context, const Hunt *hunt, const Verdict *verdict)
+{
+    Catch *catch = context;
+    catch->has_trace =
+        setup_is_same_failure(catch->setup, verdict) && hunt_copy_trace(hunt, catch->fd);
+    return !catch->has_trace;
+}
+
+/* Another trace of the failure may have switches that are easier to name. */
+static void start_from_another_trace(Shrinker *shrinker)
+{
+    close_lab(shrinker);
+    Catch catch = {shrinker->setup, (int)must(memfd_create("trace", MFD_CLOEXEC), "hold a trace"),
+                   false};
+    HuntOptions options = setup_hunt_options(shrinker->setup);
+    options.seed++;
+    options.jobs = hunt_usable_cores();
+    options.time = larger(budget_mark(shrinker->budget, HUNT_BY), wall_now() + 1) - wall_now();
+    options.on_run = catch_failure;
+    options.context = &catch;
+    HuntResult hunted = hunt(&options);
+    Rate *wide = &shrinker->result.baseline.rates[STAGE_WIDE];
+    *wide = (Rate){wide->failures + catch.has_trace, wide->runs + hunted.runs};
+    shrinker->result.runs += hunted.runs;
+    char *path = format_text("/proc/%d/fd/%d", getpid(), catch.fd);
+    Incident *other = catch.has_trace ? incident_load(path, NULL) : NULL;
+    if (other) {
+        open_on_trace(shrinker, other);
+        find(shrinker, FIND_AGAIN_BY);
+        incident_free(other);
+    } else {
+        shrinker->lab = lab_open(shrinker->setup, shrinker->budget, &(Spots){0});
+    }
+    free(path);
+    close(catch.fd);
+}
+
+/* Frees the steps. */
+static bool fails_with_all(Shrinker *shrinker, ScheduleSteps steps, size_t runs)
+{
+    bool fails = true;
+    for (size_t i = 0; fails && i < runs; i++)
+        fails = goes_on(shrinker, WORD_BY) && run(shrinker, &steps) == RUN_FAILED &&
+                lab_matches(shrinker->lab) == steps.count;
+    if (fails) {
+        adopt(shrinker, &steps);
+        *shrinker->result.story = *shrinker->lab->trial;
+    }
+    VECTOR_FREE(steps);
+    return fails;
+}
+
+static ScheduleSteps copy_of_best(const Shrinker *shrinker)
+{
+    ScheduleSteps steps = shrinker->best;
+    VECTOR_DETACH(steps);
+    return steps;
+}
+
+/* "Until the others wait" would never come beside a busy thread, and says less. */
+static void name_conditions(Shrinker *shrinker)
+{
+    const Trial *story = shrinker->result.story;
+    ScheduleSteps steps = copy_of_best(shrinker);
+    bool has_changed = false;
+    for (size_t i = 0; i < steps.count; i++) {
+        const StepOutcome *outcome = &story->outcomes[i];
+        ScheduleStep *step = &steps.items[i];
+        if (step->is_sample || step->until != UNTIL_IDLE || outcome->runner_count != 1 ||
+            (outcome->leaving != LEFT_ENDED && outcome->leaving != LEFT_BLOCKED))
+            continue;
+        step->until = outcome->leaving == LEFT_ENDED ? UNTIL_ENDS : UNTIL_BLOCKS;
+        step->other = (Milestone){.actor = outcome->runners[0]};
+        has_changed = true;
+    }
+    if (has_changed)
+        fails_with_all(shrinker, steps, RUNS_TO_CONFIRM - 1);
+    else
+        VECTOR_FREE(steps);
+}
+
+/* A count of a method's bytecodes depends on much; the bytecode where it ended does not. */
+static Spot exact_spot(const Spot *spot, const Place *place)
+{
+    Spot exact = *spot;
+    if (spot->kind == SPOT_WITHIN && place->kind == PLACE_INTERPRETED &&
+        place->offset != NO_BYTECODE) {
+        exact.kind = SPOT_BYTECODE;
+        exact.number = place->offset;
+    }
+    return exact;
+}
+
+static void name_spot(Shrinker *shrinker, size_t index, uint32_t exact)
+{
+    enum { MOST_VISITS = 3 };
+    Milestone old = shrinker->best.items[index].at;
+    for (Milestone milestone = {old.actor, exact, 1, false};
+         exact != old.spot && milestone.visit <= MOST_VISITS; milestone.visit++) {
+        ScheduleSteps steps = copy_of_best(shrinker);
+        steps.items[index].at = milestone;
+        VECTOR_EACH (step, steps)
+            if (step->until == UNTIL_REACHES && milestones_equal(&step->other, &old))
+                step->other = milestone;
+        if (fails_with_all(shrinker, steps, RUNS_TO_CONFIRM - 1))
+            return;
+    }
+}
+
+/* Leaves a lab for the final schedule and those near it. */
+static Nearby reword(Shrinker *shrinker)
+{
+    Schedule *schedule = &shrinker->result.baseline.schedule;
+    Spots spots = shrinker->lab->spots;
+    VECTOR_DETACH(spots);
+    bool has_story = fails_with_all(shrinker, copy_of_best(shrinker), 1);
+    if (has_story)
+        name_conditions(shrinker);
+    VECTOR(uint32_t) exact = {0};
+    *schedule = schedule_of(&spots, &shrinker->best);
+    for (size_t i = 0; has_story && i < schedule->steps.count; i++) {
+        Spot spot = exact_spot(&schedule->spots.items[schedule->steps.items[i].at.spot],
+                               &shrinker->result.story->outcomes[i].place);
+        VECTOR_PUSH(exact, spots_add(&schedule->spots, &spot));
+    }
+    adopt(shrinker, &schedule->steps);
+    Nearby nearby = nearby_create(schedule);
+    for (size_t i = 0; i < exact.count; i++) { /* what is near these must be wired too */
+        schedule->steps.items[i].at.spot = exact.items[i];
+        Nearby other = nearby_create(schedule);
+        VECTOR_EACH (spot, other.spots)
+            spots_add(&nearby.spots, spot);
+        nearby_free(&other);
+    }
+    close_lab(shrinker);
+    shrinker->lab = lab_open(shrinker->setup, shrinker->budget, &nearby.spots);
+    for (size_t i = 0; i < exact.count; i++)
+        name_spot(shrinker, i, exact.items[i]);
+    schedule_free(schedule);
+    *schedule = (Schedule){nearby.spots, copy_of_best(shrinker)};
+    VECTOR_FREE(nearby.steps);
+    VECTOR_FREE(exact);
+    VECTOR_FREE(spots);
+    return nearby_create(schedule);
+}
+
+static void measure(Shrinker *shrinker, Nearby *nearby)
+{
+    Baseline *baseline = &shrinker->result.baseline;
+    Rate *saved = &baseline->rates[STAGE_SAVED], *near = &baseline->rates[STAGE_NEAR];
+    uint64_t stop_at =
+        wall_now() + (budget_mark(shrinker->budget, 10) - shrinker->budget->started_at);
+    while (saved->runs < FEWEST_SAVED_RUNS ||
+           (goes_on(shrinker, SAVED_BY) && (saved->failures < FEWEST_SAVED_RUNS ||
+                                            (saved->runs < SAVED_RUNS && wall_now() < stop_at)))) {
+        memcpy(shrinker->lab->rates, baseline->rates, sizeof baseline->rates);
+        RunEnding ending = run(shrinker, &shrinker->best);
+        if (ending == RUN_CUT)
+            return;
+        saved->runs++;
+        if (ending == RUN_FAILED && !saved->failures++)
+            keep_run(shrinker);
+    }
+    RunEnding ending;
+    bool has_matched;
+    for (uint64_t i = 0;
+         i < MOST_NEAR_RUNS && near->failures < NEAR_FAILURES && goes_on(shrinker, NEAR_BY) &&
+         nearby_run(nearby, shrinker->lab, baseline->is_from_start, &ending, &has_matched);
+         i++) {
+        near->runs += has_matched;
+        near->failures += has_matched && ending == RUN_FAILED;
+    }
+    /* The trace is to hold the rates, which takes one more. */
+    memcpy(shrinker->lab->rates, baseline->rates, sizeof baseline->rates);
+    for (ending = RUN_CLEAN; shrinker->trace_fd >= 0 && saved->failures && ending != RUN_CUT &&
+                             (ending = run(shrinker, &shrinker->best)) != RUN_FAILED;)
+        continue;
+    if (shrinker->trace_fd >= 0 && ending == RUN_FAILED)
+        keep_run(shrinker);
+}
+
+Shrinking shrink(Setup *setup, Budget *budget, int trace_fd)
+{
+    Shrinker shrinker = {.setup = setup, .budget = budget, .trace_fd = trace_fd};
+    Baseline *baseline = &shrinker.result.baseline;
+    shrinker.result.story = allocate_zeroed(sizeof(Trial));
+    baseline->rates[STAGE_WIDE] = setup->incident->rates[STAGE_WIDE];
+    open_on_trace(&shrinker, setup->incident);
+    find(&shrinker, FIND_BY);
+    if (!baseline->has_schedule && !setup->has_changed_inputs && goes_on(&shrinker, HUNT_BY))
+        start_from_another_trace(&shrinker);
+    if (baseline->has_schedule) {
+        cut(&shrinker);
+        Nearby nearby = reword(&shrinker);
+        measure(&shrinker, &nearby);
+        nearby_free(&nearby);
+    }
+    baseline->has_schedule = baseline->rates[STAGE_SAVED].failures > 0;
+    close_lab(&shrinker);
+    VECTOR_FREE(shrinker.best);
+    return shrinker.result;
+}
+
+void shrinking_free(Shrinking *shrinking)
+{
+    schedule_free(&shrinking->baseline.schedule);
+    free(shrinking->story);
+}

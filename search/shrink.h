@@ -1,0 +1,45 @@
+/* From a trace's many switches to the few holds that bring its failure about. */
+#ifndef SEARCH_SHRINK_H
+#define SEARCH_SHRINK_H
+
+#include "search/lab.h"
+
+/* What is known of a failure on a build that has it. */
+typedef struct {
+    bool has_schedule;
+    bool is_from_start; /* its steps come before any snapshot */
+    Schedule schedule;
+    Rate rates[STAGES];
+} Baseline;
+
+typedef struct {
+    Baseline baseline;
+    size_t switches; /* that were found in the trace */
+    uint64_t runs;
+    Trial *story; /* a failing run of the schedule, if it has one */
+    bool has_broken_down;
+} Shrinking;
+
+/* Measures the rates too. Writes that run's trace to `trace_fd`, unless that is -1. */
+Shrinking shrink(Setup *setup, Budget *budget, int trace_fd);
+void shrinking_free(Shrinking *shrinking);
+
+/* proposals.c: the schedules to try. */
+
+typedef struct Proposer Proposer;
+
+/* `spots` must begin with those of the switches. */
+Proposer *proposer_create(const Incident *incident, Spots *spots);
+size_t proposer_switch_count(const Proposer *proposer);
+
+/* Some of the trace's switches: at first all of them, in their order. */
+ScheduleSteps propose_from_trace(Proposer *proposer, bool is_from_start);
+
+/* Each of the trace's switches alone, in turn; empty after the last. */
+ScheduleSteps propose_single(Proposer *proposer);
+ScheduleSteps propose_fewer(Proposer *proposer, const ScheduleSteps *steps);
+
+/* Mends the steps that wait for a hold which is no longer there. */
+void steps_remove(ScheduleSteps *steps, size_t index);
+
+#endif
