@@ -65,13 +65,13 @@ Steering *steering_create(Engine *engine, Scheduler *scheduler, const Spots *spo
     return steering;
 }
 
-static bool awaits_milestone(const Steering *steering, size_t index)
+static bool awaits_juncture(const Steering *steering, size_t index)
 {
     return steering->trial->steps[index].until == UNTIL_REACHES && !steering->is_met[index] &&
            steering->trial->outcomes[index].state <= STEP_HELD;
 }
 
-/* The threads that are there already may have passed a milestone. */
+/* The threads that are there already may have passed a juncture. */
 static void catch_up(Steering *steering, const Thread *thread)
 {
     uint64_t *visits = wiring_visits(steering->wiring, thread->id);
@@ -119,27 +119,27 @@ static ActiveHold *hold_of(const Steering *steering, int32_t thread)
     return NULL;
 }
 
-static bool is_at_milestone(Steering *steering, const Thread *thread, const Milestone *milestone,
-                            bool starts)
+static bool is_at_juncture(Steering *steering, const Thread *thread, const Juncture *juncture,
+                           bool starts)
 {
     bool is_there =
-        starts ? steering->spots->items[milestone->spot].kind == SPOT_START
-               : wiring_visits(steering->wiring, thread->id)[milestone->spot] == milestone->visit &&
-                     steering->stop_at[milestone->spot] == milestone->visit;
-    return is_there && cast_matches(&steering->cast, thread->id, &milestone->actor);
+        starts ? steering->spots->items[juncture->spot].kind == SPOT_START
+               : wiring_visits(steering->wiring, thread->id)[juncture->spot] == juncture->visit &&
+                     steering->stop_at[juncture->spot] == juncture->visit;
+    return is_there && cast_matches(&steering->cast, thread->id, &juncture->actor);
 }
 
-static void match_milestones(Steering *steering, const Thread *thread, bool starts)
+static void match_junctures(Steering *steering, const Thread *thread, bool starts)
 {
     Trial *trial = steering->trial;
     for (size_t i = 0; i < trial->count; i++)
         if (trial->outcomes[i].state == STEP_UNMATCHED && !hold_of(steering, thread->id) &&
-            is_at_milestone(steering, thread, &trial->steps[i].at, starts))
+            is_at_juncture(steering, thread, &trial->steps[i].at, starts))
             begin_hold(steering, i, thread);
     const ActiveHold *own = hold_of(steering, thread->id);
     for (size_t i = 0; i < trial->count; i++)
-        if (awaits_milestone(steering, i) && !(own && own->step == i) &&
-            is_at_milestone(steering, thread, &trial->steps[i].other, starts)) {
+        if (awaits_juncture(steering, i) && !(own && own->step == i) &&
+            is_at_juncture(steering, thread, &trial->steps[i].other, starts)) {
             steering->is_met[i] = true;
             steering->ends_turn |= trial->outcomes[i].state == STEP_HELD;
         }
@@ -157,7 +157,7 @@ void steering_begin(Steering *steering, Kernel *kernel, Trial *trial)
     VECTOR_EACH (thread, steering->engine->threads) {
         catch_up(steering, *thread);
         if (!(*thread)->ticks && !platform_is_jvm((*thread)->process->space))
-            match_milestones(steering, *thread, true);
+            match_junctures(steering, *thread, true);
     }
 }
 
@@ -246,7 +246,7 @@ void steering_observe(Steering *steering, const Record *record)
     if (!steering->trial || steering->has_ended)
         return;
     if (started)
-        match_milestones(steering, started, true);
+        match_junctures(steering, started, true);
     if (record->kind == RECORD_THREAD_EXIT || record->kind == RECORD_PROCESS_EXIT)
         note_exit(steering, (int32_t)record->thread);
     if (record->kind == RECORD_WAIT && !cast_member(&steering->cast, record->thread)->is_jvms_own)
@@ -256,16 +256,16 @@ void steering_observe(Steering *steering, const Record *record)
             note_wait(steering, hold, record);
 }
 
-/* Returns whether the milestone may be this thread's. */
-static bool look_out_for(Steering *steering, const Thread *thread, const Milestone *milestone)
+/* Returns whether the juncture may be this thread's. */
+static bool look_out_for(Steering *steering, const Thread *thread, const Juncture *juncture)
 {
     if (cast_member(&steering->cast, (uint64_t)thread->id)->is_named &&
-        !cast_matches(&steering->cast, thread->id, &milestone->actor))
+        !cast_matches(&steering->cast, thread->id, &juncture->actor))
         return false;
-    uint64_t *stop_at = &steering->stop_at[milestone->spot];
-    if (milestone->visit > wiring_visits(steering->wiring, thread->id)[milestone->spot] &&
-        (!*stop_at || milestone->visit < *stop_at))
-        *stop_at = milestone->visit;
+    uint64_t *stop_at = &steering->stop_at[juncture->spot];
+    if (juncture->visit > wiring_visits(steering->wiring, thread->id)[juncture->spot] &&
+        (!*stop_at || juncture->visit < *stop_at))
+        *stop_at = juncture->visit;
     return true;
 }
 
@@ -277,7 +277,7 @@ void steering_before_run(Steering *steering, const Thread *thread)
     for (size_t i = 0; trial && !steering->has_ended && i < trial->count; i++) {
         if (trial->outcomes[i].state == STEP_UNMATCHED)
             counts |= look_out_for(steering, thread, &trial->steps[i].at);
-        if (awaits_milestone(steering, i))
+        if (awaits_juncture(steering, i))
             counts |= look_out_for(steering, thread, &trial->steps[i].other);
     }
     wiring_before_run(steering->wiring, thread, counts ? steering->stop_at : NULL);
@@ -333,7 +333,7 @@ bool steering_after_run(Steering *steering, Thread *thread, const Stop *stop)
     else
         steering->spinners.count = 0;
     if (stop->at_site)
-        match_milestones(steering, thread, false);
+        match_junctures(steering, thread, false);
     return stop->at_site;
 }
 

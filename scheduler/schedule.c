@@ -22,7 +22,7 @@ bool actors_equal(const Actor *a, const Actor *b)
     return a->ordinal == b->ordinal && strcmp(a->name, b->name) == 0;
 }
 
-bool milestones_equal(const Milestone *a, const Milestone *b)
+bool junctures_equal(const Juncture *a, const Juncture *b)
 {
     return a->spot == b->spot && a->visit == b->visit && actors_equal(&a->actor, &b->actor);
 }
@@ -70,16 +70,16 @@ static void print_actor(FILE *out, const Actor *actor)
     print_word(out, actor->name);
 }
 
-static void print_milestone(FILE *out, const Spots *spots, const Milestone *milestone,
-                            bool is_condition)
+static void print_juncture(FILE *out, const Spots *spots, const Juncture *juncture,
+                           bool is_condition)
 {
-    const Spot *spot = &spots->items[milestone->spot];
+    const Spot *spot = &spots->items[juncture->spot];
     char *word = spot->kind == SPOT_OFFSET     ? format_text("%s+0x%lx", spot->name, spot->number)
                  : spot->kind == SPOT_BYTECODE ? format_text("%s@%lu", spot->name, spot->number)
                  : spot->kind == SPOT_LINE     ? format_text("%s:%lu", spot->name, spot->number)
                  : spot->kind == SPOT_CODE     ? format_text("code=0x%lx", spot->number)
                                                : format_text("%s", spot->name);
-    print_actor(out, &milestone->actor);
+    print_actor(out, &juncture->actor);
     if (spot->kind == SPOT_START) {
         fputs(is_condition ? " starts" : " at start", out);
     } else {
@@ -87,8 +87,8 @@ static void print_milestone(FILE *out, const Spots *spots, const Milestone *mile
         fprintf(out, " %s ", verbs[is_condition][spot->kind == SPOT_WITHIN]);
         print_word(out, word);
     }
-    if (milestone->visit > 1)
-        fprintf(out, " visit %lu", milestone->visit);
+    if (juncture->visit > 1)
+        fprintf(out, " visit %lu", juncture->visit);
     free(word);
 }
 
@@ -98,7 +98,7 @@ static void print_ending(FILE *out, const Spots *spots, const ScheduleStep *step
     if (step->until == UNTIL_IDLE) {
         fputs("the others wait", out);
     } else if (step->until == UNTIL_REACHES) {
-        print_milestone(out, spots, &step->other, true);
+        print_juncture(out, spots, &step->other, true);
     } else if (step->until != UNTIL_TIME) {
         print_actor(out, &step->other.actor);
         fputs(step->until == UNTIL_ENDS ? " ends" : " blocks", out);
@@ -124,7 +124,7 @@ char *schedule_text(const Spots *spots, const ScheduleStep *steps, size_t count)
     FILE *out = text_begin(&builder);
     for (size_t i = 0; i < count; i++) {
         fputs(steps[i].is_sample ? "sample " : "hold ", out);
-        print_milestone(out, spots, &steps[i].at, false);
+        print_juncture(out, spots, &steps[i].at, false);
         if (!steps[i].is_sample)
             print_ending(out, spots, &steps[i]);
         fputc('\n', out);

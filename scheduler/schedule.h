@@ -38,7 +38,7 @@ typedef struct {
     uint32_t spot;
     uint64_t visit;   /* from 1, since the thread began */
     bool is_from_now; /* for a search: or since its run was forked */
-} Milestone;
+} Juncture;
 
 typedef enum {
     UNTIL_IDLE, /* no other thread can run */
@@ -51,9 +51,9 @@ typedef enum {
 /* Holds no pointers, so that it can be in shared memory. */
 typedef struct {
     bool is_sample; /* instead of a hold, a profiling timer goes off */
-    Milestone at;
+    Juncture at;
     Until until;
-    Milestone other;
+    Juncture other;
     uint64_t times;    /* that the others wait, or the other blocks */
     uint64_t duration; /* the longest; 0 for the default */
     uint32_t line;
@@ -72,7 +72,7 @@ typedef struct {
 /* The spot's index, which is new unless an equal one is there. */
 uint32_t spots_add(Spots *spots, const Spot *spot);
 bool actors_equal(const Actor *a, const Actor *b);
-bool milestones_equal(const Milestone *a, const Milestone *b);
+bool junctures_equal(const Juncture *a, const Juncture *b);
 
 /* With only the spots that these steps use. */
 Schedule schedule_of(const Spots *spots, const ScheduleSteps *steps);

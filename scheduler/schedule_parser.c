@@ -162,15 +162,15 @@ static void split_position(Parser *parser, Spot *spot)
     }
 }
 
-static void parse_spot(Parser *parser, Milestone *milestone, SpotKind kind)
+static void parse_spot(Parser *parser, Juncture *juncture, SpotKind kind)
 {
     Spot spot = {.kind = kind};
     if (kind != SPOT_START) {
         parse_name(parser, spot.name, sizeof spot.name, "a function or method");
         split_position(parser, &spot);
     }
-    milestone->spot = spots_add(&parser->schedule->spots, &spot);
-    milestone->visit = kind != SPOT_START && accept(parser, "visit") ? parse_count(parser) : 1;
+    juncture->spot = spots_add(&parser->schedule->spots, &spot);
+    juncture->visit = kind != SPOT_START && accept(parser, "visit") ? parse_count(parser) : 1;
 }
 
 static void parse_times(Parser *parser, ScheduleStep *step)

@@ -42,12 +42,12 @@ void nearby_note_saved(Nearby *nearby, const Lab *lab)
 static void move_step(const Nearby *nearby, ScheduleSteps *steps, size_t index, const Sweep *sweep,
                       uint64_t visit)
 {
-    const Milestone *saved = &nearby->saved->steps.items[index].at;
-    Milestone moved = {nearby->steps.items[index].is_orphan ? (Actor){"*", 0} : saved->actor,
-                       sweep->spot, visit, true};
+    const Juncture *saved = &nearby->saved->steps.items[index].at;
+    Juncture moved = {nearby->steps.items[index].is_orphan ? (Actor){"*", 0} : saved->actor,
+                      sweep->spot, visit, true};
     steps->items[index].at = moved;
     VECTOR_EACH (step, *steps)
-        if (step->until == UNTIL_REACHES && milestones_equal(&step->other, saved))
+        if (step->until == UNTIL_REACHES && junctures_equal(&step->other, saved))
             step->other = moved;
 }
 

@@ -43,7 +43,7 @@ static size_t draw_naming(Proposer *proposer, const Switch *item, uint64_t odds)
 static size_t add_step(ScheduleSteps *steps, ScheduleStep step)
 {
     VECTOR_EACH (known, *steps)
-        if (known->is_sample == step.is_sample && milestones_equal(&known->at, &step.at))
+        if (known->is_sample == step.is_sample && junctures_equal(&known->at, &step.at))
             return (size_t)(known - steps->items);
     VECTOR_PUSH(*steps, step);
     return steps->count - 1;
@@ -61,7 +61,7 @@ static void keep_order(const Switches *switches, const size_t *places, ScheduleS
                       : *item->ended.name ? UNTIL_ENDS
                                           : UNTIL_IDLE;
         step->other =
-            other != NO_SWITCH ? steps->items[other].at : (Milestone){.actor = item->ended};
+            other != NO_SWITCH ? steps->items[other].at : (Juncture){.actor = item->ended};
     }
 }
 
@@ -124,9 +124,9 @@ void steps_remove(ScheduleSteps *steps, size_t index)
     for (size_t i = steps->count; i-- > index;)
         next = actors_equal(&steps->items[i].at.actor, &removed.at.actor) ? &steps->items[i] : next;
     VECTOR_EACH (step, *steps)
-        if (step->until == UNTIL_REACHES && milestones_equal(&step->other, &removed.at)) {
+        if (step->until == UNTIL_REACHES && junctures_equal(&step->other, &removed.at)) {
             step->until = next ? UNTIL_REACHES : UNTIL_IDLE;
-            step->other = next ? next->at : (Milestone){0};
+            step->other = next ? next->at : (Juncture){0};
         }
 }
 
@@ -139,7 +139,7 @@ static void vary_ending(Proposer *proposer, ScheduleSteps *steps, size_t index)
         return;
     bool follows = !actors_equal(&other->at.actor, &step->at.actor) && random_below(random, 2);
     step->until = follows ? UNTIL_REACHES : UNTIL_IDLE;
-    step->other = follows ? other->at : (Milestone){0};
+    step->other = follows ? other->at : (Juncture){0};
     if (random_below(random, 2))
         step->times =
             random_below(random, 2) ? 1 + random_below(random, 3) : random_magnitude(random, 5);

@@ -243,7 +243,7 @@ static void name_conditions(Shrinker *shrinker)
             (outcome->leaving != LEFT_ENDED && outcome->leaving != LEFT_BLOCKED))
             continue;
         step->until = outcome->leaving == LEFT_ENDED ? UNTIL_ENDS : UNTIL_BLOCKS;
-        step->other = (Milestone){.actor = outcome->runners[0]};
+        step->other = (Juncture){.actor = outcome->runners[0]};
         has_changed = true;
     }
     if (has_changed)
@@ -267,14 +267,14 @@ static Spot exact_spot(const Spot *spot, const Place *place)
 static void name_spot(Shrinker *shrinker, size_t index, uint32_t exact)
 {
     enum { MOST_VISITS = 3 };
-    Milestone old = shrinker->best.items[index].at;
-    for (Milestone milestone = {old.actor, exact, 1, false};
-         exact != old.spot && milestone.visit <= MOST_VISITS; milestone.visit++) {
+    Juncture old = shrinker->best.items[index].at;
+    for (Juncture juncture = {old.actor, exact, 1, false};
+         exact != old.spot && juncture.visit <= MOST_VISITS; juncture.visit++) {
         ScheduleSteps steps = copy_of_best(shrinker);
-        steps.items[index].at = milestone;
+        steps.items[index].at = juncture;
         VECTOR_EACH (step, steps)
-            if (step->until == UNTIL_REACHES && milestones_equal(&step->other, &old))
-                step->other = milestone;
+            if (step->until == UNTIL_REACHES && junctures_equal(&step->other, &old))
+                step->other = juncture;
         if (fails_with_all(shrinker, steps, RUNS_TO_CONFIRM - 1))
             return;
     }
