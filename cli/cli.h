@@ -21,6 +21,8 @@ extern const Command command_record;
 extern const Command command_replay;
 extern const Command command_hunt;
 extern const Command command_shrink;
+extern const Command command_rerun;
+extern const Command command_bisect;
 extern const Command command_show;
 extern const Command command_debug;
 extern const Command command_writes;

@@ -14,8 +14,9 @@
 #include <unistd.h>
 
 static const Command *const commands[] = {&command_record, &command_replay, &command_hunt,
-                                          &command_shrink, &command_show,   &command_debug,
-                                          &command_writes, &command_core,   &command_doctor};
+                                          &command_shrink, &command_rerun,  &command_bisect,
+                                          &command_show,   &command_debug,  &command_writes,
+                                          &command_core,   &command_doctor};
 
 static const Command *command_named(const char *name)
 {

@@ -115,7 +115,7 @@ static void follow_schedule(const char *path, Schedule *schedule, RecordOptions 
         fail("--schedule goes with --policy fair or random, not %s", options->policy->name);
     *schedule = schedule_load(path);
     Trial *trial = allocate_zeroed(sizeof *trial);
-    trial->patience = NEVER;
+    trial->patience = trial->most_visits = NEVER;
     VECTOR_EACH (step, schedule->steps)
         trial->steps[trial->count++] = *step;
     options->spots = &schedule->spots;

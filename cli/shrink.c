@@ -1,7 +1,5 @@
 /* `reprise shrink`. Its files appear only when they are whole, so a failure costs no old one. */
-#include "base/text.h"
-#include "cli/cli.h"
-#include "cli/story.h"
+#include "cli/inquiry.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,37 +94,23 @@ static void print_as_text(const Incident *incident, const Shrinking *shrinking, 
 
 static int run_shrink(int count, char **arguments)
 {
-    enum { SCHEDULE_OUT = 256, TIME, FAIL_ON, CLOCK, JSON };
-    static const struct option longs[] = {{"schedule-out", required_argument, NULL, SCHEDULE_OUT},
-                                          {"time", required_argument, NULL, TIME},
-                                          {"fail-on", required_argument, NULL, FAIL_ON},
-                                          {"clock", required_argument, NULL, CLOCK},
-                                          {"json", no_argument, NULL, JSON},
-                                          HELP_OPTION,
-                                          {0}};
-    uint64_t time = 0;
-    const char *fail_on = NULL, *clock = NULL;
-    bool as_json = false;
-    for (int option; (option = next_option(count, arguments, ":ho:", longs)) != -1;) {
-        if (option == 'o' || option == SCHEDULE_OUT)
+    static const struct option longs[] = {{"schedule-out", required_argument, NULL, OPTION_OWN},
+                                          INQUIRY_OPTIONS};
+    InquiryOptions options = {0};
+    for (int option; (option = next_option(count, arguments, ":ho:", longs)) != -1;)
+        if (option == 'o' || option == OPTION_OWN)
             (option == 'o' ? &trace : &schedule)->path = optarg;
-        else if (option == TIME)
-            time = parse_duration("--time", optarg);
-        else if (option == JSON)
-            as_json = true;
         else
-            *(option == CLOCK ? &clock : &fail_on) = optarg;
-    }
-    Incident *incident = incident_load(trace_argument(count, arguments), fail_on);
+            take_inquiry_option(&options, option);
+    Incident *incident = load_incident(trace_argument(count, arguments), &options);
     if (!trace.path)
         fail("shrink needs a place for the new trace: reprise shrink TRACE -o TRACE");
     if (schedule.path &&
         (is_same_file(schedule.path, incident->path) || is_same_file(schedule.path, trace.path)))
         fail("--schedule-out would overwrite the trace %s", schedule.path);
-    incident->header.virtual_clock = clock ? parse_clock(clock) : incident->header.virtual_clock;
     discard_drafts();
     atexit(discard_drafts);
-    Budget budget = budget_begin(incident, time);
+    Budget budget = budget_begin(incident, options.time);
     incident_judge(incident);
     begin_product(&trace);
     if (schedule.path)
@@ -140,8 +124,8 @@ static int run_shrink(int count, char **arguments)
     finish_product(&trace);
     if (schedule.path)
         write_schedule(incident, &shrinking);
-    (as_json ? print_as_json : print_as_text)(incident, &shrinking,
-                                              (double)(wall_now() - budget.started_at) / SECOND);
+    (options.as_json ? print_as_json : print_as_text)(
+        incident, &shrinking, (double)(wall_now() - budget.started_at) / SECOND);
     shrinking_free(&shrinking);
     setup_free(&setup);
     incident_free(incident);
@@ -149,14 +133,7 @@ static int run_shrink(int count, char **arguments)
 }
 
 const Command command_shrink = {
-    "shrink", run_shrink, "TRACE -o TRACE [OPTION...]",
-    "cut a failure down to the switches that matter",
-    "  -o TRACE             where to write a trace of the shrunk run\n"
-    "  --schedule-out FILE  where to write its schedule, for record --schedule\n"
-    "  --time D             how long to search; by default 60s, or 150 runs' time if that is "
-    "longer\n"
-    "  --fail-on RE         a line of output that matches this is the failure; by default the "
-    "hunt's\n"
-    "  --clock C            real or virtual; by default the recorded one\n"
-    "  --json               one object on stdout\n"
+    "shrink", run_shrink, "TRACE -o TRACE", "cut a failure down to the switches that matter",
+    "  -o TRACE       where to write a trace of the shrunk run\n"
+    "  --schedule-out FILE  where to write its schedule, for record --schedule\n" INQUIRY_HELP
     "\nRuns the recorded command again, for real.\n"};

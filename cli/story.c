@@ -95,7 +95,7 @@ void report_changed_inputs(const Setup *setup)
     enum { MOST_NAMED = 20 };
     size_t count = 0;
     VECTOR_EACH (input, setup->incident->inputs) {
-        InputState state = setup_replaces(setup, input->path) ? INPUT_SAME : input_state(input);
+        InputState state = setup_input_state(setup, input);
         char *name = quoted_text(input->path);
         if (state != INPUT_SAME && count++ < MOST_NAMED)
             notice("%s %s", name,

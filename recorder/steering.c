@@ -49,6 +49,7 @@ struct Steering {
     int32_t last_waiter;
     uint64_t reviewed_at;
     uint64_t patience;
+    uint64_t counts_until;  /* by wiring_total */
     uint64_t waiting_until; /* the timeout that the holds are letting come */
     uint64_t stop_at[MAX_SPOTS];
 };
@@ -95,6 +96,11 @@ static void begin_hold(Steering *steering, size_t index, const Thread *thread)
     outcome->order = steering->matched++;
     outcome->actor = cast_actor(&steering->cast, thread->id);
     outcome->place = symbols_place(steering->symbols, thread->process, &thread->registers);
+    if (steering->trial->count <= MOST_STEPS_PLACED) {
+        Stack stack = symbols_stack(steering->symbols, thread);
+        outcome->own_place = stack.count ? *stack_telling_place(&stack) : outcome->place;
+        VECTOR_FREE(stack);
+    }
     outcome->state = step->is_sample || steering->is_met[index] ? STEP_DONE : STEP_HELD;
     steering->ends_turn |= step->is_sample || outcome->state == STEP_HELD;
     if (step->is_sample)
@@ -150,6 +156,7 @@ void steering_begin(Steering *steering, Kernel *kernel, Trial *trial)
     steering->kernel = kernel;
     steering->trial = trial;
     steering->patience = trial->patience;
+    steering->counts_until = saturating_add(wiring_total(steering->wiring), trial->most_visits);
     memset(trial->outcomes, 0, trial->count * sizeof *trial->outcomes);
     char *text = schedule_text(steering->spots, trial->steps, trial->count);
     journal(kernel, &(Record){.kind = RECORD_SCHEDULE, .data = text, .size = strlen(text)});
@@ -274,7 +281,9 @@ void steering_before_run(Steering *steering, const Thread *thread)
     const Trial *trial = steering->trial;
     bool counts = !trial;
     memset(steering->stop_at, 0, steering->spots->count * sizeof *steering->stop_at);
-    for (size_t i = 0; trial && !steering->has_ended && i < trial->count; i++) {
+    bool may_match =
+        trial && !steering->has_ended && wiring_total(steering->wiring) < steering->counts_until;
+    for (size_t i = 0; may_match && i < trial->count; i++) {
         if (trial->outcomes[i].state == STEP_UNMATCHED)
             counts |= look_out_for(steering, thread, &trial->steps[i].at);
         if (awaits_juncture(steering, i))

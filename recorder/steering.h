@@ -18,7 +18,7 @@ typedef enum {
 
 typedef enum { LEFT_RUNNING, LEFT_BLOCKED, LEFT_HELD, LEFT_ENDED } Leaving;
 
-enum { MOST_RUNNERS = 4 };
+enum { MOST_RUNNERS = 4, MOST_STEPS_PLACED = 8 };
 
 /* What became of a step. */
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
     uint32_t order;  /* in which the steps matched */
     Actor actor;
     Place place;
+    Place own_place; /* the innermost frame of the program's own code, in a short schedule */
     uint64_t duration;
     uint32_t runner_count;
     Actor runners[MOST_RUNNERS]; /* those that ran meanwhile, the latest last */
@@ -37,7 +38,8 @@ typedef struct {
 /* One run's steps, and what became of them. Holds no pointers, so it can be in shared memory. */
 typedef struct {
     uint64_t seed;
-    uint64_t patience; /* for all its holds together */
+    uint64_t patience;    /* for all its holds together */
+    uint64_t most_visits; /* to spots, after which no more steps match: counting them is slow */
     bool is_from_start;
     size_t count;
     ScheduleStep steps[MAX_STEPS];

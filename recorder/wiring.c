@@ -20,6 +20,7 @@ struct Wiring {
     VECTOR(Counts) counts;  /* sorted by thread */
     const Process *process; /* the running one; no other has code translated */
     bool has_run;
+    uint64_t total;
     Stretch stretch;     /* the latest that was looked up */
     SpotList in_stretch; /* the spots that have one of its names */
 };
@@ -261,8 +262,11 @@ void wiring_before_run(Wiring *wiring, const Thread *thread, const uint64_t *sto
 bool wiring_after_run(Wiring *wiring, Thread *thread)
 {
     Wires *wires = wires_of(thread->process);
-    memcpy(wiring_visits(wiring, thread->id), wires->visits,
-           wiring->spots->count * sizeof(uint64_t));
+    uint64_t *visits = wiring_visits(wiring, thread->id);
+    for (size_t spot = 0; spot < wiring->spots->count; spot++) {
+        wiring->total += wires->visits[spot] - visits[spot];
+        visits[spot] = wires->visits[spot];
+    }
     uint64_t method = wires->new_method;
     wires->new_method = 0;
     wiring->has_run = true;
@@ -274,4 +278,9 @@ bool wiring_after_run(Wiring *wiring, Thread *thread)
     VECTOR_FREE(walk.spots);
     thread->probe_pc = 0; /* the visit has yet to be counted */
     return true;
+}
+
+uint64_t wiring_total(const Wiring *wiring)
+{
+    return wiring->total;
 }

@@ -19,6 +19,9 @@ void wiring_before_run(Wiring *wiring, const Thread *thread, const uint64_t *sto
 /* Returns whether the thread has stopped only to have wires laid. */
 bool wiring_after_run(Wiring *wiring, Thread *thread);
 
+/* Of all threads to all spots, which is what the wires cost. */
+uint64_t wiring_total(const Wiring *wiring);
+
 /* One count for each spot. */
 uint64_t *wiring_visits(Wiring *wiring, int32_t thread);
 

@@ -27,10 +27,24 @@ bool junctures_equal(const Juncture *a, const Juncture *b)
     return a->spot == b->spot && a->visit == b->visit && actors_equal(&a->actor, &b->actor);
 }
 
+ScheduleSteps steps_copy(const ScheduleSteps *steps)
+{
+    ScheduleSteps copy = {0};
+    VECTOR_APPEND(copy, steps->items, steps->count);
+    return copy;
+}
+
+void steps_move(ScheduleSteps *steps, size_t index, Juncture place)
+{
+    VECTOR_EACH (step, *steps)
+        if (step->until == UNTIL_REACHES && junctures_equal(&step->other, &steps->items[index].at))
+            step->other = place;
+    steps->items[index].at = place;
+}
+
 Schedule schedule_of(const Spots *spots, const ScheduleSteps *steps)
 {
-    Schedule schedule = {0};
-    VECTOR_APPEND(schedule.steps, steps->items, steps->count);
+    Schedule schedule = {.steps = steps_copy(steps)};
     VECTOR_EACH (step, schedule.steps) {
         step->at.spot = spots_add(&schedule.spots, &spots->items[step->at.spot]);
         step->other.spot = step->until == UNTIL_REACHES

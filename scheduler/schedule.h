@@ -74,6 +74,11 @@ uint32_t spots_add(Spots *spots, const Spot *spot);
 bool actors_equal(const Actor *a, const Actor *b);
 bool junctures_equal(const Juncture *a, const Juncture *b);
 
+ScheduleSteps steps_copy(const ScheduleSteps *steps);
+
+/* The steps that wait for it to be held there wait for the new place instead. */
+void steps_move(ScheduleSteps *steps, size_t index, Juncture place);
+
 /* With only the spots that these steps use. */
 Schedule schedule_of(const Spots *spots, const ScheduleSteps *steps);
 void schedule_free(Schedule *schedule);

@@ -238,7 +238,7 @@ static void search(Hunt *hunt)
 }
 
 /* By its whole path, because runs may be in another directory. */
-static char *create_root(void)
+char *hunt_create_directory(void)
 {
     const char *temporary = getenv("TMPDIR");
     char *name =
@@ -307,7 +307,7 @@ Hunt *hunt_open(const HuntOptions *options)
     static bool has_blocked;
     Hunt *hunt = allocate_zeroed(sizeof *hunt);
     *hunt = (Hunt){.options = options,
-                   .root = create_root(),
+                   .root = hunt_create_directory(),
                    .started_at = wall_now(),
                    .budget = options->time ? options->time : NEVER,
                    .scouting = allocate_shared(sizeof(Scouting))};

@@ -80,7 +80,8 @@ bool hunt_copy_trace(const Hunt *hunt, int fd);
 /* Makes a trace's command and environment fit to run again, with a null after each. */
 void hunt_adopt_header(const char *trace, TraceHeader *header);
 
-/* Whether a file is in the directory of some hunt's job. */
+/* A temporary one, as each hunt has; and whether a file is in any such. */
+char *hunt_create_directory(void);
 bool hunt_owns_path(const char *path);
 
 #endif

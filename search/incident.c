@@ -120,6 +120,8 @@ static void read_records(Incident *incident, const char *fail_on)
         } else if (record.kind == RECORD_HANG) {
             has_hung = true;
             note_hang(incident, &record);
+        } else if (record.kind == RECORD_BRANCH) {
+            incident->has_branched = true;
         } else if (record.kind == RECORD_EXEC) {
             note_program(&incident->other_homes, &record);
         } else if (record.kind == RECORD_SCHEDULE && !incident->schedule) {
@@ -159,6 +161,11 @@ void incident_free(Incident *incident)
     free(incident->home);
     free(incident->schedule);
     free(incident);
+}
+
+bool incident_has_lost_jdk(const Incident *incident)
+{
+    return incident->home && access(incident->home, X_OK) < 0;
 }
 
 void incident_replay_apart(const Incident *incident, void (*body)(const Incident *, void *),

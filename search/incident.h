@@ -22,6 +22,7 @@ typedef struct {
     Verdict verdict; /* of no kind until it has been judged */
     FailPattern fail_on;
     char *schedule; /* that it followed, or null */
+    bool has_branched;
     Rate rates[STAGES];
     Inputs inputs;
     char *home; /* of the JDK under test, or null */
@@ -34,6 +35,8 @@ typedef struct {
 /* Executes nothing. `fail_on` replaces the trace's own, unless it is null. */
 Incident *incident_load(const char *path, const char *fail_on);
 void incident_free(Incident *incident);
+
+bool incident_has_lost_jdk(const Incident *incident);
 
 /* Replays it if its output is needed. Ends Reprise if it is no failure. */
 void incident_judge(Incident *incident);

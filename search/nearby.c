@@ -4,23 +4,27 @@
 
 enum { BYTECODE_REACH = 16, BYTE_REACH = 48, MOST_SWEPT = 128, AROUND_SHARE = 3 };
 
+NearStep nearby_add_spots(Spots *spots, Spot around)
+{
+    Spot whole = {.kind = SPOT_WITHIN};
+    memcpy(whole.name, around.name, sizeof whole.name);
+    around.reach = around.kind == SPOT_BYTECODE ? BYTECODE_REACH
+                   : around.kind == SPOT_OFFSET ? BYTE_REACH
+                                                : 0;
+    uint64_t visits = *whole.name ? NEVER : 0;
+    NearStep step = {0};
+    step.sweeps[AROUND] = (Sweep){spots_add(spots, &around), around.reach ? visits : 0, 0};
+    step.sweeps[THROUGHOUT] = (Sweep){spots_add(spots, &whole), visits, 0};
+    return step;
+}
+
 Nearby nearby_create(const Schedule *saved)
 {
     Nearby nearby = {.saved = saved};
     VECTOR_APPEND(nearby.spots, saved->spots.items, saved->spots.count);
-    VECTOR_EACH (step, saved->steps) {
-        Spot around = saved->spots.items[step->at.spot];
-        Spot whole = {.kind = SPOT_WITHIN};
-        memcpy(whole.name, around.name, sizeof whole.name);
-        around.reach = around.kind == SPOT_BYTECODE ? BYTECODE_REACH
-                       : around.kind == SPOT_OFFSET ? BYTE_REACH
-                                                    : 0;
-        uint64_t visits = *whole.name ? NEVER : 0;
-        VECTOR_PUSH(
-            nearby.steps,
-            (NearStep){.sweeps = {{spots_add(&nearby.spots, &around), around.reach ? visits : 0, 0},
-                                  {spots_add(&nearby.spots, &whole), visits, 0}}});
-    }
+    VECTOR_EACH (step, saved->steps)
+        VECTOR_PUSH(nearby.steps,
+                    nearby_add_spots(&nearby.spots, saved->spots.items[step->at.spot]));
     return nearby;
 }
 
@@ -45,10 +49,7 @@ static void move_step(const Nearby *nearby, ScheduleSteps *steps, size_t index, 
     const Juncture *saved = &nearby->saved->steps.items[index].at;
     Juncture moved = {nearby->steps.items[index].is_orphan ? (Actor){"*", 0} : saved->actor,
                       sweep->spot, visit, true};
-    steps->items[index].at = moved;
-    VECTOR_EACH (step, *steps)
-        if (step->until == UNTIL_REACHES && junctures_equal(&step->other, saved))
-            step->other = moved;
+    steps_move(steps, index, moved);
 }
 
 /* A hot place has too many visits to sweep, so each order of magnitude gets its share. */
@@ -74,8 +75,7 @@ bool nearby_run(Nearby *nearby, Lab *lab, bool is_from_start, RunEnding *ending,
 {
     size_t count = nearby->steps.count, moved = 0;
     Sweep **sweeps = allocate_zeroed((count + 1) * sizeof(Sweep *));
-    ScheduleSteps steps = {0};
-    VECTOR_APPEND(steps, nearby->saved->steps.items, count);
+    ScheduleSteps steps = steps_copy(&nearby->saved->steps);
     /* One step in turn. A lost one may only be the result of that one's being misplaced. */
     nearby->turn++;
     for (size_t offset = 0; offset < count; offset++) {

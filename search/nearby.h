@@ -26,6 +26,9 @@ typedef struct {
     uint64_t turn;
 } Nearby;
 
+/* Adds those that a step at this spot would need. */
+NearStep nearby_add_spots(Spots *spots, Spot around);
+
 Nearby nearby_create(const Schedule *saved);
 void nearby_free(Nearby *nearby);
 

@@ -19,9 +19,9 @@ Proposer *proposer_create(const Incident *incident, Spots *spots)
     return proposer;
 }
 
-size_t proposer_switch_count(const Proposer *proposer)
+uint64_t proposer_visits(const Proposer *proposer)
 {
-    return proposer->switches->count;
+    return proposer->switches->visits + 1;
 }
 
 static ScheduleStep step_of(const Switch *item, size_t naming)
@@ -148,8 +148,7 @@ static void vary_ending(Proposer *proposer, ScheduleSteps *steps, size_t index)
 ScheduleSteps propose_fewer(Proposer *proposer, const ScheduleSteps *steps)
 {
     uint64_t *random = &proposer->random;
-    ScheduleSteps fewer = {0};
-    VECTOR_APPEND(fewer, steps->items, steps->count);
+    ScheduleSteps fewer = steps_copy(steps);
     uint64_t style = random_below(random, 4);
     uint64_t cut =
         larger(steps->count >> (1 + random_below(random, 4)), 1 + random_below(random, 2));

@@ -10,7 +10,7 @@
 /* Percentages of the time. */
 enum { SAVED_BY = 40, NEAR_BY = 60, SECOND_OPINION = 10, OPINION_ON_MOVED_CODE = 25 };
 
-enum { FUTILE_RUNS = 4, FEWEST_LATER_RUNS = 50, UNMEASURED_RUNS = 300 };
+enum { FUTILE_RUNS = 4, FEWEST_LATER_RUNS = 100, UNMEASURED_RUNS = 300 };
 
 const char *const answer_names[ANSWERS] = {"no", "yes", "cannot tell"};
 const char *const stage_names[STAGES] = {"saved", "near", "wide"};
@@ -79,7 +79,7 @@ static bool always_fails_otherwise(const Finding *finding, uint64_t runs)
 static bool is_open(const Rerun *rerun)
 {
     return !finding_total(&rerun->finding).failures && !rerun->has_broken_down &&
-           !always_fails_otherwise(&rerun->finding, FEWEST_LATER_RUNS / 2);
+           !always_fails_otherwise(&rerun->finding, FEWEST_LATER_RUNS / 4);
 }
 
 static uint64_t runs_wanted(const StageResult *stage, uint64_t fewest)

@@ -131,9 +131,11 @@ static void replace_jdk(Setup *setup, const char *jdk)
     free(home);
 }
 
-bool setup_replaces(const Setup *setup, const char *path)
+InputState setup_input_state(const Setup *setup, const Input *input)
 {
-    return setup->substitutes.jdk && path_under(path, setup->incident->home);
+    return setup->substitutes.jdk && path_under(input->path, setup->incident->home)
+               ? INPUT_SAME
+               : input_state(input);
 }
 
 Setup setup_create(const Incident *incident, const char *jdk)
@@ -146,8 +148,7 @@ Setup setup_create(const Incident *incident, const char *jdk)
     if (jdk)
         replace_jdk(&setup, jdk);
     VECTOR_EACH (input, incident->inputs)
-        setup.has_changed_inputs |=
-            !setup_replaces(&setup, input->path) && input_state(input) != INPUT_SAME;
+        setup.has_changed_inputs |= setup_input_state(&setup, input) != INPUT_SAME;
     return setup;
 }
 

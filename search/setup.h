@@ -20,8 +20,8 @@ void setup_free(Setup *setup);
 /* Null if the JDK's `java -version` works; else the reason, as a new string. */
 char *jdk_start_problem(const char *jdk);
 
-/* Whether it is one of the files of a JDK that this setup does not use. */
-bool setup_replaces(const Setup *setup, const char *path);
+/* The files of a JDK that it does not use count as the same. */
+InputState setup_input_state(const Setup *setup, const Input *input);
 
 /* Adds the variable if it is new. */
 void setup_set_variable(Setup *setup, const char *name, const char *value);

@@ -6,6 +6,7 @@
 #include "search/shrink.h"
 
 #include "search/nearby.h"
+#include "search/wording.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,10 +77,8 @@ static ScheduleSteps effective_steps(const Trial *trial)
 
 static void adopt(Shrinker *shrinker, const ScheduleSteps *steps)
 {
-    ScheduleSteps copy = {0};
-    VECTOR_APPEND(copy, steps->items, steps->count);
     VECTOR_FREE(shrinker->best);
-    shrinker->best = copy;
+    shrinker->best = steps_copy(steps);
     shrinker->result.baseline.has_schedule = true;
 }
 
@@ -152,7 +151,6 @@ static void open_on_trace(Shrinker *shrinker, const Incident *incident)
 {
     Spots spots = {0};
     shrinker->proposer = proposer_create(incident, &spots);
-    shrinker->result.switches = proposer_switch_count(shrinker->proposer);
     Schedule followed =
         schedule_from_text(incident->schedule ? incident->schedule : "", incident->path);
     VECTOR_EACH (step, followed.steps) {
@@ -160,6 +158,7 @@ static void open_on_trace(Shrinker *shrinker, const Incident *incident)
         step->other.spot = spots_add(&spots, &followed.spots.items[step->other.spot]);
     }
     shrinker->lab = lab_open(shrinker->setup, shrinker->budget, &spots);
+    shrinker->lab->most_visits = proposer_visits(shrinker->proposer);
     consider(shrinker, followed.steps);
     VECTOR_FREE(followed.spots);
     VECTOR_FREE(spots);
@@ -206,115 +205,6 @@ static void start_from_another_trace(Shrinker *shrinker)
     }
     free(path);
     close(catch.fd);
-}
-
-/* Frees the steps. */
-static bool fails_with_all(Shrinker *shrinker, ScheduleSteps steps, size_t runs)
-{
-    bool fails = true;
-    for (size_t i = 0; fails && i < runs; i++)
-        fails = goes_on(shrinker, WORD_BY) && run(shrinker, &steps) == RUN_FAILED &&
-                lab_matches(shrinker->lab) == steps.count;
-    if (fails) {
-        adopt(shrinker, &steps);
-        *shrinker->result.story = *shrinker->lab->trial;
-    }
-    VECTOR_FREE(steps);
-    return fails;
-}
-
-static ScheduleSteps copy_of_best(const Shrinker *shrinker)
-{
-    ScheduleSteps steps = shrinker->best;
-    VECTOR_DETACH(steps);
-    return steps;
-}
-
-/* "Until the others wait" would never come beside a busy thread, and says less. */
-static void name_conditions(Shrinker *shrinker)
-{
-    const Trial *story = shrinker->result.story;
-    ScheduleSteps steps = copy_of_best(shrinker);
-    bool has_changed = false;
-    for (size_t i = 0; i < steps.count; i++) {
-        const StepOutcome *outcome = &story->outcomes[i];
-        ScheduleStep *step = &steps.items[i];
-        if (step->is_sample || step->until != UNTIL_IDLE || outcome->runner_count != 1 ||
-            (outcome->leaving != LEFT_ENDED && outcome->leaving != LEFT_BLOCKED))
-            continue;
-        step->until = outcome->leaving == LEFT_ENDED ? UNTIL_ENDS : UNTIL_BLOCKS;
-        step->other = (Juncture){.actor = outcome->runners[0]};
-        has_changed = true;
-    }
-    if (has_changed)
-        fails_with_all(shrinker, steps, RUNS_TO_CONFIRM - 1);
-    else
-        VECTOR_FREE(steps);
-}
-
-/* A count of a method's bytecodes depends on much; the bytecode where it ended does not. */
-static Spot exact_spot(const Spot *spot, const Place *place)
-{
-    Spot exact = *spot;
-    if (spot->kind == SPOT_WITHIN && place->kind == PLACE_INTERPRETED &&
-        place->offset != NO_BYTECODE) {
-        exact.kind = SPOT_BYTECODE;
-        exact.number = place->offset;
-    }
-    return exact;
-}
-
-static void name_spot(Shrinker *shrinker, size_t index, uint32_t exact)
-{
-    enum { MOST_VISITS = 3 };
-    Juncture old = shrinker->best.items[index].at;
-    for (Juncture juncture = {old.actor, exact, 1, false};
-         exact != old.spot && juncture.visit <= MOST_VISITS; juncture.visit++) {
-        ScheduleSteps steps = copy_of_best(shrinker);
-        steps.items[index].at = juncture;
-        VECTOR_EACH (step, steps)
-            if (step->until == UNTIL_REACHES && junctures_equal(&step->other, &old))
-                step->other = juncture;
-        if (fails_with_all(shrinker, steps, RUNS_TO_CONFIRM - 1))
-            return;
-    }
-}
-
-/* Leaves a lab for the final schedule and those near it. */
-static Nearby reword(Shrinker *shrinker)
-{
-    Schedule *schedule = &shrinker->result.baseline.schedule;
-    Spots spots = shrinker->lab->spots;
-    VECTOR_DETACH(spots);
-    bool has_story = fails_with_all(shrinker, copy_of_best(shrinker), 1);
-    if (has_story)
-        name_conditions(shrinker);
-    VECTOR(uint32_t) exact = {0};
-    *schedule = schedule_of(&spots, &shrinker->best);
-    for (size_t i = 0; has_story && i < schedule->steps.count; i++) {
-        Spot spot = exact_spot(&schedule->spots.items[schedule->steps.items[i].at.spot],
-                               &shrinker->result.story->outcomes[i].place);
-        VECTOR_PUSH(exact, spots_add(&schedule->spots, &spot));
-    }
-    adopt(shrinker, &schedule->steps);
-    Nearby nearby = nearby_create(schedule);
-    for (size_t i = 0; i < exact.count; i++) { /* what is near these must be wired too */
-        schedule->steps.items[i].at.spot = exact.items[i];
-        Nearby other = nearby_create(schedule);
-        VECTOR_EACH (spot, other.spots)
-            spots_add(&nearby.spots, spot);
-        nearby_free(&other);
-    }
-    close_lab(shrinker);
-    shrinker->lab = lab_open(shrinker->setup, shrinker->budget, &nearby.spots);
-    for (size_t i = 0; i < exact.count; i++)
-        name_spot(shrinker, i, exact.items[i]);
-    schedule_free(schedule);
-    *schedule = (Schedule){nearby.spots, copy_of_best(shrinker)};
-    VECTOR_FREE(nearby.steps);
-    VECTOR_FREE(exact);
-    VECTOR_FREE(spots);
-    return nearby_create(schedule);
 }
 
 static void measure(Shrinker *shrinker, Nearby *nearby)
@@ -364,7 +254,16 @@ Shrinking shrink(Setup *setup, Budget *budget, int trace_fd)
         start_from_another_trace(&shrinker);
     if (baseline->has_schedule) {
         cut(&shrinker);
-        Nearby nearby = reword(&shrinker);
+        Wording wording = {shrinker.lab, shrinker.best, baseline->is_from_start,
+                           shrinker.result.story, WORD_BY};
+        reword_conditions(&wording);
+        Spots spots = wording_spots(&wording);
+        close_lab(&shrinker);
+        wording.lab = shrinker.lab = lab_open(setup, budget, &spots);
+        reword_places(&wording);
+        shrinker.best = wording.steps;
+        baseline->schedule = (Schedule){spots, steps_copy(&wording.steps)};
+        Nearby nearby = nearby_create(&baseline->schedule);
         measure(&shrinker, &nearby);
         nearby_free(&nearby);
     }

@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
     Baseline baseline;
-    size_t switches; /* that were found in the trace */
     uint64_t runs;
     Trial *story; /* a failing run of the schedule, if it has one */
     bool has_broken_down;
@@ -30,7 +29,7 @@ typedef struct Proposer Proposer;
 
 /* `spots` must begin with those of the switches. */
 Proposer *proposer_create(const Incident *incident, Spots *spots);
-size_t proposer_switch_count(const Proposer *proposer);
+uint64_t proposer_visits(const Proposer *proposer);
 
 /* Some of the trace's switches: at first all of them, in their order. */
 ScheduleSteps propose_from_trace(Proposer *proposer, bool is_from_start);

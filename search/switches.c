@@ -11,6 +11,7 @@ enum {
     LONG_TURN_WORK = 100000,
     EVENTS_SEARCHED = 20000, /* before the failure; of earlier ones only the forced are taken */
     MOST_FOUND = 40000,
+    MOST_VISITS = 16 << 20,
     MOST_AT_ONE_SPOT = 8
 };
 
@@ -68,13 +69,13 @@ static void note_effect(Finder *finder, Aftermath *after, const Record *effect)
         VECTOR_PUSH(after->woken, (int32_t)effect->thread);
 }
 
-static Aftermath replay_event(Finder *finder)
+static Aftermath replay_event(Finder *finder, bool counts)
 {
     static const uint64_t nowhere[MAX_SPOTS];
     Replay *replay = &finder->replay;
     while (!replay->arrived) {
         if (finder->wiring)
-            wiring_before_run(finder->wiring, replay->thread, nowhere);
+            wiring_before_run(finder->wiring, replay->thread, counts ? nowhere : NULL);
         replay_run(replay, AT_THE_EVENT);
         if (finder->wiring)
             wiring_after_run(finder->wiring, replay->thread);
@@ -320,7 +321,7 @@ static void find_places(const Incident *incident, void *switches)
     bool is_livelock = incident->limits.work != NEVER;
     for (uint64_t work = 0; finder.replay.thread && !finder.replay.hung && work < incident->work;) {
         note_turn(&finder, finder.replay.thread);
-        Aftermath after = replay_event(&finder);
+        Aftermath after = replay_event(&finder, false);
         work += work_of(&after.event);
         finder.is_recent = is_livelock || finder.event + EVENTS_SEARCHED > incident->last_event;
         if (finder.replay.thread && !finder.replay.hung)
@@ -331,6 +332,23 @@ static void find_places(const Incident *incident, void *switches)
     publish(&finder, switches);
 }
 
+/* Counting slows hot code down a hundredfold. So a thread is counted only while it has switches to
+ * come, and once that has cost much, only forced ones are waited for. */
+static bool is_affordable(const Finder *finder, const Switch *item)
+{
+    return wiring_total(finder->wiring) <
+           (item->rank == SWITCH_FORCED ? MOST_VISITS : MOST_VISITS / 8);
+}
+
+static bool has_switch_to_come(const Finder *finder, const Switches *switches, size_t first)
+{
+    for (size_t i = first; i < switches->count; i++)
+        if (switches->items[i].thread == finder->replay.thread->id &&
+            is_affordable(finder, &switches->items[i]))
+            return true;
+    return false;
+}
+
 static void count_visits(const Incident *incident, void *shared)
 {
     static Finder finder;
@@ -338,12 +356,18 @@ static void count_visits(const Incident *incident, void *shared)
     finder = (Finder){.replay = replay_open(incident->path), .symbols = symbols_create()};
     VECTOR_APPEND(finder.spots, switches->spots, switches->spot_count);
     finder.wiring = wiring_create(finder.replay.engine, finder.symbols, &finder.spots);
-    for (Switch *item = switches->items; item < switches->items + switches->count; item++) {
-        while (finder.event < item->event)
-            replay_event(&finder);
+    for (size_t i = 0; i < switches->count; i++) {
+        Switch *item = &switches->items[i];
+        while (finder.event < item->event && is_affordable(&finder, item))
+            replay_event(&finder, has_switch_to_come(&finder, switches, i));
+        if (!is_affordable(&finder, item)) {
+            item->rank = SWITCH_UNCOUNTED;
+            continue;
+        }
         const uint64_t *visits = wiring_visits(finder.wiring, item->thread);
         for (Naming *naming = item->namings; naming < item->namings + item->naming_count; naming++)
             naming->visit = larger(naming->visit + visits[naming->spot], 1);
+        switches->visits = wiring_total(finder.wiring);
     }
 }
 

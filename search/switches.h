@@ -8,10 +8,11 @@ enum { MOST_NAMINGS = 5, MOST_SWITCH_SPOTS = MAX_SPOTS / 2, NO_SWITCH = MAX_STEP
 
 /* The likeliest to matter come first. */
 typedef enum {
-    SWITCH_FORCED,   /* one of the program's threads lost its turn early */
-    SWITCH_PASSIVE,  /* it used its turn up, or had to wait for one after it woke */
-    SWITCH_OF_JVM,   /* it is one of the JVM's own, or only those ran meanwhile */
-    SWITCH_AT_START, /* before the program had threads */
+    SWITCH_FORCED,    /* one of the program's threads lost its turn early */
+    SWITCH_PASSIVE,   /* it used its turn up, or had to wait for one after it woke */
+    SWITCH_OF_JVM,    /* it is one of the JVM's own, or only those ran meanwhile */
+    SWITCH_AT_START,  /* before the program had threads */
+    SWITCH_UNCOUNTED, /* its visit is not known */
 } SwitchRank;
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
 typedef struct {
     size_t count;
     Switch items[MAX_STEPS];
+    uint64_t visits; /* to all the spots, up to the last switch */
     size_t spot_count;
     Spot spots[MOST_SWITCH_SPOTS];
 } Switches;
