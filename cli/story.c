@@ -42,7 +42,8 @@ static void print_runners(FILE *out, const StepOutcome *outcome)
                                            [LEFT_BLOCKED] = " until it blocked",
                                            [LEFT_HELD] = " until it was held",
                                            [LEFT_ENDED] = " to its end"};
-    fprintf(out, " for %.3g ms", (double)outcome->duration / MILLISECOND);
+    if (outcome->duration >= MILLISECOND)
+        fprintf(out, " for %lu ms", outcome->duration / MILLISECOND);
     for (uint32_t i = 0; i < outcome->runner_count; i++) {
         bool is_last = i + 1 == outcome->runner_count;
         fputs(!i ? ", while " : is_last ? " and then " : ", ", out);

@@ -144,7 +144,7 @@ void hang_observe(HangWatch *watch, const Record *record, const Thread *thread)
 
 bool hang_is_suspected(const HangWatch *watch)
 {
-    return watch->hung || watch->work > watch->limits->work / 2 ||
+    return watch->hung || watch->work > watch->limits->work / 2 + watch->limits->head_start / 2 ||
            watch->spinning > watch->limits->spinning / 2;
 }
 
@@ -206,14 +206,16 @@ static void declare(HangWatch *watch, Kernel *kernel, HangKind kind)
                                             wait ? now - entry->waiting_since : 0, entry->woken_by,
                                             entry->timeouts, (*thread)->role != ROLE_NONE}});
     }
-    signal_processes(watch, kernel, SIGQUIT, true);
+    if (!watch->limits->skips_dump)
+        signal_processes(watch, kernel, SIGQUIT, true);
 }
 
 uint64_t hang_review(HangWatch *watch, Kernel *kernel, bool idle)
 {
     uint64_t now = engine_now(watch->engine);
     if (watch->hung) {
-        if (now - watch->hung_at < DUMP_TIME && watch->work - watch->hung_at_work < DUMP_TICKS)
+        if (!watch->limits->skips_dump && now - watch->hung_at < DUMP_TIME &&
+            watch->work - watch->hung_at_work < DUMP_TICKS)
             return watch->hung_at + DUMP_TIME - now;
         signal_processes(watch, kernel, SIGKILL, false);
         return 0;

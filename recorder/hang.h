@@ -11,11 +11,13 @@
 #include "engine/kernel/kernel.h"
 
 typedef struct {
-    uint64_t time;     /* quiet for this long, by the program's clock, */
-    uint64_t wakeups;  /* or through this many timeouts, */
-    uint64_t repeats;  /* with each timed wait repeated this often */
-    uint64_t work;     /* in ticks, as work_of counts them */
-    uint64_t spinning; /* of that work */
+    uint64_t time;       /* quiet for this long, by the program's clock, */
+    uint64_t wakeups;    /* or through this many timeouts, */
+    uint64_t repeats;    /* with each timed wait repeated this often */
+    uint64_t work;       /* in ticks, as work_of counts them */
+    uint64_t spinning;   /* of that work */
+    uint64_t head_start; /* of `work`: what was done before the run began to vary */
+    bool skips_dump;
 } HangLimits;
 
 /* A stop takes as long as some thousand ticks, so that a thread that only makes calls works too. */

@@ -43,7 +43,7 @@ struct Steering {
     bool has_ended;
     bool is_met[MAX_STEPS]; /* by the other's reaching its spot, or ending */
     uint32_t matched;
-    VECTOR(ActiveHold) holds; /* the oldest first */
+    VECTOR(ActiveHold) holds; /* in the order of their steps */
     VECTOR(Spinner) spinners;
     bool ends_turn;
     int32_t last_waiter;
@@ -109,8 +109,10 @@ static void begin_hold(Steering *steering, size_t index, const Thread *thread)
         return;
     if (!steering->holds.count)
         steering->reviewed_at = now;
-    VECTOR_PUSH(
-        steering->holds,
+    size_t place;
+    VECTOR_SEARCH(place, steering->holds, hold, hold->step < index);
+    VECTOR_INSERT(
+        steering->holds, place,
         (ActiveHold){.step = index,
                      .thread = thread->id,
                      .since = now,
@@ -408,9 +410,12 @@ uint64_t steering_review(Steering *steering)
     steering->patience -= smaller(steering->patience, now - steering->reviewed_at);
     steering->reviewed_at = now;
     bool is_idle = others_wait(steering) && now >= steering->waiting_until;
+    bool is_next = true; /* of the holds that last until the others wait, one ends at a time */
     for (size_t i = 0; i < steering->holds.count;) {
         const ActiveHold *hold = &steering->holds.items[i];
-        bool is_done = is_over(steering, hold, is_idle);
+        bool awaits_others = steering->trial->steps[hold->step].until == UNTIL_IDLE;
+        bool is_done = is_over(steering, hold, is_idle && (is_next || !awaits_others));
+        is_next &= !awaits_others;
         if (is_done || now >= hold->deadline || !steering->patience) {
             release(steering, hold, is_done ? STEP_DONE : STEP_EXPIRED);
             is_idle = false;

@@ -41,6 +41,7 @@ typedef struct {
     uint64_t patience;    /* for all its holds together */
     uint64_t most_visits; /* to spots, after which no more steps match: counting them is slow */
     bool is_from_start;
+    enum { CARE_HASTY, CARE_SURE, CARE_KEPT } care; /* over a hang: see plan_limits */
     size_t count;
     ScheduleStep steps[MAX_STEPS];
     StepOutcome outcomes[MAX_STEPS];

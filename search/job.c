@@ -19,6 +19,7 @@
 typedef struct {
     uint64_t number; /* of the current run, among all of this shard's */
     Plan plan;
+    HangLimits limits; /* of the current run */
     bool run_finished;
     bool run_reported;
     RecordResult result;
@@ -138,6 +139,7 @@ static void note_trial(const Runner *runner, bool was_forked)
         keep_scouting(runner);
     if (!was_forked && ledger->result.last_sound_call)
         ledger->plan.fork_before = ledger->result.last_sound_call;
+    ledger->plan.branch_work = larger(ledger->plan.branch_work, ledger->result.work_at_branch);
     ledger->plan.opening_seed = runner->job->options->seed;
 }
 
@@ -172,6 +174,11 @@ static bool conclude_run(const Runner *runner, pid_t run, bool was_forked)
 static void prepare_run(const Runner *runner, off_t output_size)
 {
     runner->ledger->run_finished = runner->ledger->run_reported = false;
+    const HuntOptions *options = runner->job->options;
+    Ledger *ledger = runner->ledger;
+    ledger->limits =
+        options->trial ? plan_limits(&ledger->plan, options->trial) : ledger->plan.limits;
+    ledger->limits.skips_dump |= options->on_run != NULL;
     must(ftruncate(STDOUT_FILENO, output_size), "empty the program's output");
     /* The directory itself stays, because a snapshot may be in it. */
     empty_directory(runner->scratch);
@@ -259,7 +266,7 @@ static _Noreturn void run_from_scratch(Runner *runner)
         .seed = branch_after ? ledger->plan.opening_seed : current_seed(runner),
         .cpus = job->options->cpus,
         .virtual_clock = !job->options->real_clock,
-        .hang_limits = &ledger->plan.limits,
+        .hang_limits = &ledger->limits,
         .spots = job->options->spots,
         .trial = trial,
         .open_trace = open_trace,

@@ -24,6 +24,12 @@ uint64_t budget_mark(const Budget *budget, uint64_t percent)
     return budget->started_at + length / 100 * percent;
 }
 
+uint64_t budget_used(const Budget *budget)
+{
+    uint64_t percent = larger(budget_mark(budget, 1) - budget->started_at, 1);
+    return smaller((wall_now() - budget->started_at) / percent, 100);
+}
+
 bool budget_allows(const Budget *budget, uint64_t percent)
 {
     return wall_now() < budget_mark(budget, percent) && !hunt_is_interrupted();

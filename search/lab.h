@@ -15,6 +15,7 @@ Budget budget_begin(const Incident *incident, uint64_t limit);
 
 /* By the wall clock: when this percentage of it will have been used. */
 uint64_t budget_mark(const Budget *budget, uint64_t percent);
+uint64_t budget_used(const Budget *budget); /* the percentage, up to 100 */
 bool budget_allows(const Budget *budget, uint64_t percent);
 
 typedef enum {

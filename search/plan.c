@@ -5,6 +5,7 @@
 enum {
     PASSING_MARGIN = 10,
     LEAST_LIVELOCK_WORK = 400000000,
+    LEAST_HASTY_WORK = 30000000,
     FORK_WORK = 2000000,
     START_WORK = 200000000,
     FIRST_STAGE_WORK = 600000000,
@@ -78,15 +79,29 @@ void plan_note_pass(Plan *plan, const RecordResult *result)
 {
     const HangLimits *used = &result->needed;
     HangLimits *needed = &plan->needed;
-    *needed = (HangLimits){larger(needed->time, used->time), larger(needed->wakeups, used->wakeups),
-                           larger(needed->repeats, used->repeats), larger(needed->work, used->work),
-                           NEVER};
+    *needed = (HangLimits){.time = larger(needed->time, used->time),
+                           .wakeups = larger(needed->wakeups, used->wakeups),
+                           .repeats = larger(needed->repeats, used->repeats),
+                           .work = larger(needed->work, used->work)};
     plan->limits = (HangLimits){
         .time = larger(60 * SECOND, needed->time * PASSING_MARGIN),
         .wakeups = larger(10000, needed->wakeups * PASSING_MARGIN),
         .repeats = larger(4, smaller(needed->repeats * 2, plan_create().limits.repeats)),
         .work = larger(LEAST_LIVELOCK_WORK, needed->work * PASSING_MARGIN),
         .spinning = NEVER};
+}
+
+HangLimits plan_limits(const Plan *plan, const Trial *trial)
+{
+    HangLimits limits = plan->limits;
+    limits.skips_dump = trial->care != CARE_KEPT;
+    if (trial->care == CARE_HASTY && !trial->is_from_start && plan->branch_work &&
+        plan->needed.work > plan->branch_work) {
+        uint64_t own = (plan->needed.work - plan->branch_work) * PASSING_MARGIN;
+        limits.head_start = plan->branch_work;
+        limits.work = smaller(limits.work, plan->branch_work + larger(own, LEAST_HASTY_WORK));
+    }
+    return limits;
 }
 
 bool plan_note_work(Plan *plan, const RecordResult *result, bool was_forked)

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t stage_work;
     uint64_t fork_before; /* if this stage's point is too late for a snapshot */
     uint64_t run_work;    /* of the latest run, from its branch on */
+    uint64_t branch_work; /* before the latest branch */
     uint64_t surveys;
     uint64_t runs_until_survey;
     uint64_t survey_gap;
@@ -33,6 +34,10 @@ uint64_t plan_branch_point(const Plan *plan);
 /* `only` is the one policy to use, or null for the portfolio. */
 Course plan_course(Plan *plan, const SiteBook *book, uint64_t seed, const Policy *only);
 void plan_note_pass(Plan *plan, const RecordResult *result);
+
+/* For a trial. A hasty one, whose verdict only guides a search, is called a livelock after ten
+ * times the work that passing runs did from their branch on. Only a kept one gets a thread dump. */
+HangLimits plan_limits(const Plan *plan, const Trial *trial);
 
 /* Returns whether the next run branches at the same point. */
 bool plan_note_work(Plan *plan, const RecordResult *result, bool was_forked);

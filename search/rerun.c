@@ -208,6 +208,7 @@ Finding rerun(Setup *setup, const Baseline *baseline, Budget *budget)
     if (baseline->has_schedule) {
         Nearby nearby = nearby_create(&baseline->schedule);
         Lab *lab = lab_open(setup, budget, &nearby.spots);
+        lab->trial->care = CARE_SURE;
         try_saved(&rerun, lab, &nearby);
         VECTOR_EACH (other, rerun.finding.others)
             rerun.saved_others += other->count;

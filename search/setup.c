@@ -148,7 +148,8 @@ Setup setup_create(const Incident *incident, const char *jdk)
     if (jdk)
         replace_jdk(&setup, jdk);
     VECTOR_EACH (input, incident->inputs)
-        setup.has_changed_inputs |= setup_input_state(&setup, input) != INPUT_SAME;
+        setup.has_changed_inputs |=
+            !path_under(input->path, "/etc") && setup_input_state(&setup, input) != INPUT_SAME;
     return setup;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     Strings environment;
     Substitutes substitutes;
     bool virtual_clock;
-    bool has_changed_inputs; /* outside a JDK that has been replaced */
+    bool has_changed_inputs; /* besides the system's settings, and a JDK that has been replaced */
 } Setup;
 
 /* `jdk` may be null. Otherwise it must have a bin/java. */

@@ -12,16 +12,18 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Percentages of the time, by which each part ends. */
+/* Percentages of the time that is left when each begins. */
 enum {
-    FIND_BY = 25,
-    HUNT_BY = 40,
-    FIND_AGAIN_BY = 50,
-    CUT_BY = 60,
-    WORD_BY = 70,
-    SAVED_BY = 80,
-    NEAR_BY = 92
+    FIND_SHARE = 30,
+    HUNT_SHARE = 40,
+    CUT_SHARE = 55,
+    WORDING_SHARE = 40,
+    SAVED_SHARE = 25,
+    NEAR_SHARE = 60
 };
+
+/* By then it must have found some schedule. */
+enum { FIND_BY = 80 };
 
 enum {
     RUNS_TO_FIND = 1500,
@@ -45,6 +47,13 @@ typedef struct {
     int trace_fd;
 } Shrinker;
 
+/* The percentage of the whole time at which a share of the rest ends. */
+static uint64_t share_ends(const Shrinker *shrinker, uint64_t share)
+{
+    uint64_t used = budget_used(shrinker->budget);
+    return used + 1 + (100 - used) * share / 100;
+}
+
 static RunEnding run(Shrinker *shrinker, const ScheduleSteps *steps)
 {
     RunEnding ending = lab_run(shrinker->lab, steps, shrinker->result.baseline.is_from_start);
@@ -64,14 +73,12 @@ static void keep_run(Shrinker *shrinker)
         fail("cannot write the shrunk trace: %s", strerror(errno));
 }
 
-/* Those that held a thread up, in the order in which they did. */
-static ScheduleSteps effective_steps(const Trial *trial)
+static ScheduleSteps matched_steps(const Trial *trial)
 {
     ScheduleSteps steps = {0};
-    for (uint32_t order = 0; order < trial->count; order++)
-        for (size_t i = 0; i < trial->count; i++)
-            if (trial->outcomes[i].state != STEP_UNMATCHED && trial->outcomes[i].order == order)
-                VECTOR_PUSH(steps, trial->steps[i]);
+    for (size_t i = 0; i < trial->count; i++)
+        if (trial->outcomes[i].state != STEP_UNMATCHED)
+            VECTOR_PUSH(steps, trial->steps[i]);
     return steps;
 }
 
@@ -91,7 +98,7 @@ static bool consider(Shrinker *shrinker, ScheduleSteps steps)
     VECTOR_FREE(steps);
     if (!has_failed)
         return false;
-    steps = effective_steps(shrinker->lab->trial);
+    steps = matched_steps(shrinker->lab->trial);
     size_t failures = 1,
            wanted = steps.count > LONG_SCHEDULE ? RUNS_TO_CONFIRM - 1 : RUNS_TO_CONFIRM;
     bool is_first = !shrinker->result.baseline.has_schedule;
@@ -108,8 +115,9 @@ static bool consider(Shrinker *shrinker, ScheduleSteps steps)
     return is_better;
 }
 
-static void find(Shrinker *shrinker, uint64_t percent)
+static void find(Shrinker *shrinker)
 {
+    uint64_t percent = share_ends(shrinker, FIND_SHARE);
     Baseline *baseline = &shrinker->result.baseline;
     for (uint64_t i = 0; i < RUNS_TO_FIND && !shrinker->is_confirmed && goes_on(shrinker, percent);
          i++) {
@@ -126,12 +134,13 @@ static void find(Shrinker *shrinker, uint64_t percent)
 static void cut(Shrinker *shrinker)
 {
     enum { PATIENCE = 60, MOST_PATIENCE = 600 };
-    for (uint64_t stale = 0; shrinker->best.count && goes_on(shrinker, CUT_BY); stale++) {
+    uint64_t percent = share_ends(shrinker, CUT_SHARE);
+    for (uint64_t stale = 0; shrinker->best.count && goes_on(shrinker, percent); stale++) {
         size_t count = shrinker->best.count;
         if (stale >= (count == 1 ? 1 : smaller(PATIENCE * count, MOST_PATIENCE)))
             return;
         ScheduleSteps steps =
-            count > 1 && stale % 3 == 2 ? propose_single(shrinker->proposer) : (ScheduleSteps){0};
+            count > 1 && stale % 4 == 3 ? propose_single(shrinker->proposer) : (ScheduleSteps){0};
         if (consider(shrinker,
                      steps.count ? steps : propose_fewer(shrinker->proposer, &shrinker->best)))
             stale = NEVER;
@@ -143,7 +152,7 @@ static void close_lab(Shrinker *shrinker)
     shrinker->result.runs += shrinker->lab->runs;
     shrinker->result.has_broken_down |= shrinker->lab->has_broken_down;
     lab_close(shrinker->lab);
-    free(shrinker->proposer);
+    proposer_destroy(shrinker->proposer);
     shrinker->proposer = NULL;
 }
 
@@ -185,12 +194,15 @@ static void start_from_another_trace(Shrinker *shrinker)
     Catch catch = {shrinker->setup, (int)must(memfd_create("trace", MFD_CLOEXEC), "hold a trace"),
                    false};
     HuntOptions options = setup_hunt_options(shrinker->setup);
-    options.seed++;
+    options.seed = random_mix(options.seed, shrinker->result.runs) >> 32;
     options.jobs = hunt_usable_cores();
-    options.time = larger(budget_mark(shrinker->budget, HUNT_BY), wall_now() + 1) - wall_now();
+    options.time =
+        larger(budget_mark(shrinker->budget, share_ends(shrinker, HUNT_SHARE)), wall_now() + 1) -
+        wall_now();
     options.on_run = catch_failure;
     options.context = &catch;
     HuntResult hunted = hunt(&options);
+    shrinker->is_cut |= hunted.broke_down || hunted.start_error;
     Rate *wide = &shrinker->result.baseline.rates[STAGE_WIDE];
     *wide = (Rate){wide->failures + catch.has_trace, wide->runs + hunted.runs};
     shrinker->result.runs += hunted.runs;
@@ -198,7 +210,7 @@ static void start_from_another_trace(Shrinker *shrinker)
     Incident *other = catch.has_trace ? incident_load(path, NULL) : NULL;
     if (other) {
         open_on_trace(shrinker, other);
-        find(shrinker, FIND_AGAIN_BY);
+        find(shrinker);
         incident_free(other);
     } else {
         shrinker->lab = lab_open(shrinker->setup, shrinker->budget, &(Spots){0});
@@ -211,12 +223,12 @@ static void measure(Shrinker *shrinker, Nearby *nearby)
 {
     Baseline *baseline = &shrinker->result.baseline;
     Rate *saved = &baseline->rates[STAGE_SAVED], *near = &baseline->rates[STAGE_NEAR];
-    uint64_t stop_at =
-        wall_now() + (budget_mark(shrinker->budget, 10) - shrinker->budget->started_at);
+    uint64_t percent = share_ends(shrinker, SAVED_SHARE);
     while (saved->runs < FEWEST_SAVED_RUNS ||
-           (goes_on(shrinker, SAVED_BY) && (saved->failures < FEWEST_SAVED_RUNS ||
-                                            (saved->runs < SAVED_RUNS && wall_now() < stop_at)))) {
+           (goes_on(shrinker, percent) &&
+            (saved->failures < FEWEST_SAVED_RUNS || saved->runs < SAVED_RUNS))) {
         memcpy(shrinker->lab->rates, baseline->rates, sizeof baseline->rates);
+        shrinker->lab->trial->care = saved->failures ? CARE_HASTY : CARE_SURE;
         RunEnding ending = run(shrinker, &shrinker->best);
         if (ending == RUN_CUT)
             return;
@@ -226,14 +238,16 @@ static void measure(Shrinker *shrinker, Nearby *nearby)
     }
     RunEnding ending;
     bool has_matched;
+    percent = share_ends(shrinker, NEAR_SHARE);
     for (uint64_t i = 0;
-         i < MOST_NEAR_RUNS && near->failures < NEAR_FAILURES && goes_on(shrinker, NEAR_BY) &&
+         i < MOST_NEAR_RUNS && near->failures < NEAR_FAILURES && goes_on(shrinker, percent) &&
          nearby_run(nearby, shrinker->lab, baseline->is_from_start, &ending, &has_matched);
          i++) {
         near->runs += has_matched;
         near->failures += has_matched && ending == RUN_FAILED;
     }
     /* The trace is to hold the rates, which takes one more. */
+    shrinker->lab->trial->care = CARE_KEPT;
     memcpy(shrinker->lab->rates, baseline->rates, sizeof baseline->rates);
     for (ending = RUN_CLEAN; shrinker->trace_fd >= 0 && saved->failures && ending != RUN_CUT &&
                              (ending = run(shrinker, &shrinker->best)) != RUN_FAILED;)
@@ -249,13 +263,13 @@ Shrinking shrink(Setup *setup, Budget *budget, int trace_fd)
     shrinker.result.story = allocate_zeroed(sizeof(Trial));
     baseline->rates[STAGE_WIDE] = setup->incident->rates[STAGE_WIDE];
     open_on_trace(&shrinker, setup->incident);
-    find(&shrinker, FIND_BY);
-    if (!baseline->has_schedule && !setup->has_changed_inputs && goes_on(&shrinker, HUNT_BY))
+    find(&shrinker);
+    while (!baseline->has_schedule && !setup->has_changed_inputs && goes_on(&shrinker, FIND_BY))
         start_from_another_trace(&shrinker);
     if (baseline->has_schedule) {
         cut(&shrinker);
         Wording wording = {shrinker.lab, shrinker.best, baseline->is_from_start,
-                           shrinker.result.story, WORD_BY};
+                           shrinker.result.story, share_ends(&shrinker, WORDING_SHARE)};
         reword_conditions(&wording);
         Spots spots = wording_spots(&wording);
         close_lab(&shrinker);

@@ -29,6 +29,9 @@ typedef struct Proposer Proposer;
 
 /* `spots` must begin with those of the switches. */
 Proposer *proposer_create(const Incident *incident, Spots *spots);
+void proposer_destroy(Proposer *proposer);
+
+/* That a run makes to their spots, up to the last switch. */
 uint64_t proposer_visits(const Proposer *proposer);
 
 /* Some of the trace's switches: at first all of them, in their order. */
@@ -37,8 +40,5 @@ ScheduleSteps propose_from_trace(Proposer *proposer, bool is_from_start);
 /* Each of the trace's switches alone, in turn; empty after the last. */
 ScheduleSteps propose_single(Proposer *proposer);
 ScheduleSteps propose_fewer(Proposer *proposer, const ScheduleSteps *steps);
-
-/* Mends the steps that wait for a hold which is no longer there. */
-void steps_remove(ScheduleSteps *steps, size_t index);
 
 #endif

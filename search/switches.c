@@ -21,7 +21,6 @@ typedef struct {
     bool was_named;
     bool met_program; /* one of its other threads ran meanwhile */
     bool is_kept;
-    int32_t ended;
 } Found;
 
 typedef struct {
@@ -33,8 +32,6 @@ typedef struct {
     Spots spots;
     VECTOR(Found) found;
     VECTOR(size_t) out; /* indices of the switches whose threads have not run since */
-    size_t last_switch; /* of the program's latest thread to run, if it was switched out */
-    int32_t last_ended; /* or if it ended */
     uint64_t turn_work;
     uint64_t event;
     bool is_recent;
@@ -106,13 +103,17 @@ static void add_naming(Finder *finder, Switch *item, SpotKind kind, const Place 
         (Naming){spots_add(&finder->spots, &spot), kind != SPOT_BYTECODE};
 }
 
-static void name_java_frame(Finder *finder, Switch *item, const Place *frame, bool is_past)
+static void name_java_frame(Finder *finder, Switch *item, const Stack *stack, const Place *frame,
+                            bool is_past)
 {
+    const Place *caller =
+        frame < &VECTOR_LAST(*stack) && place_is_java(frame + 1) ? frame + 1 : frame;
+    const Place *after = frame->is_leaving ? caller : frame;
     if (is_past)
-        add_naming(finder, item, SPOT_WITHIN, frame);
-    add_naming(finder, item, SPOT_BYTECODE, frame);
+        add_naming(finder, item, SPOT_WITHIN, after);
+    add_naming(finder, item, SPOT_BYTECODE, frame->is_entering ? caller : frame);
     if (!is_past)
-        add_naming(finder, item, SPOT_WITHIN, frame);
+        add_naming(finder, item, SPOT_WITHIN, after);
 }
 
 /* The call in the program's own code, or the instruction after it. */
@@ -144,20 +145,21 @@ static void name_place(Finder *finder, Switch *item, const Thread *thread, bool 
     bool is_in_library = telling != top && telling->kind == PLACE_NATIVE;
     const Space *space = thread->process->space;
     if (java)
-        name_java_frame(finder, item, java,
+        name_java_frame(finder, item, &stack, java,
                         is_after_call || (java == top && top->kind != PLACE_INTERPRETED));
     else if (!cast_member(&finder->cast, (uint64_t)thread->id)->is_named &&
              thread->role == ROLE_NONE && thread->ticks < LONG_TURN_WORK && platform_is_jvm(space))
         add_naming(finder, item, SPOT_START, &(Place){0});
     else if (is_in_library)
         name_native_call(finder, item, space, *telling, is_after_call);
+    item->exact = top && !is_after_call && !place_is_java(top) ? item->naming_count : 0;
     if (top && top->kind == PLACE_NATIVE)
         add_naming(finder, item, SPOT_OFFSET, top);
     else if (top && top != java)
         add_naming(finder, item, SPOT_CODE,
                    &(Place){.offset = cache_fingerprint(space->cache, thread->registers.pc)});
     if (java && telling != java && place_is_java(telling))
-        name_java_frame(finder, item, telling, is_after_call);
+        name_java_frame(finder, item, &stack, telling, is_after_call);
     else if (!java && is_in_library)
         name_native_call(finder, item, space, *telling, !is_after_call);
     VECTOR_FREE(stack);
@@ -165,19 +167,18 @@ static void name_place(Finder *finder, Switch *item, const Thread *thread, bool 
 
 typedef enum { CAUSE_PREEMPTED, CAUSE_CALLED, CAUSE_STARTED, CAUSE_SAMPLED } Cause;
 
-/* Returns its index, or NEVER if it is not worth keeping. */
-static size_t add_switch(Finder *finder, const Thread *thread, Cause cause, SwitchRank rank)
+static void add_switch(Finder *finder, const Thread *thread, Cause cause, SwitchRank rank)
 {
     if (!thread || !thread->process->space || thread->role == ROLE_COMPILER ||
         finder->found.count >= (size_t)MOST_FOUND << finder->is_recent ||
         (!finder->is_recent && rank != SWITCH_FORCED))
-        return NEVER;
+        return;
     if (cause == CAUSE_PREEMPTED)
         cast_refresh(&finder->cast, thread);
     Found found = {.item = {.rank = thread->role == ROLE_NONE ? rank : SWITCH_OF_JVM,
                             .is_sample = cause == CAUSE_SAMPLED,
                             .actor = cast_actor(&finder->cast, thread->id),
-                            .resumed_by = NEVER,
+                            .resumed_at = cause == CAUSE_SAMPLED ? finder->event : NEVER,
                             .thread = thread->id,
                             .event = finder->event},
                    .starts = finder->starts.by_program.count,
@@ -188,11 +189,10 @@ static size_t add_switch(Finder *finder, const Thread *thread, Cause cause, Swit
     else
         name_place(finder, &found.item, thread, cause == CAUSE_CALLED);
     if (!found.item.naming_count)
-        return NEVER;
+        return;
     VECTOR_PUSH(finder->found, found);
     if (cause != CAUSE_SAMPLED)
         VECTOR_PUSH(finder->out, finder->found.count - 1);
-    return finder->found.count - 1;
 }
 
 static void note_turn(Finder *finder, const Thread *thread)
@@ -203,9 +203,7 @@ static void note_turn(Finder *finder, const Thread *thread)
             found->met_program |= thread->role == ROLE_NONE;
             continue;
         }
-        if (finder->last_switch != finder->out.items[i])
-            found->item.resumed_by = finder->last_switch;
-        found->ended = finder->last_ended;
+        found->item.resumed_at = finder->event;
         VECTOR_REMOVE(finder->out, i);
     }
 }
@@ -216,20 +214,15 @@ static void note_switches(Finder *finder, const Aftermath *after)
     const Thread *next = finder->replay.thread,
                  *thread = engine_thread(engine, after->event.thread);
     bool is_preempted = after->event.kind == RECORD_PREEMPT;
-    size_t own = NEVER;
     finder->turn_work += work_of(&after->event);
     if (thread && after->was_sampled && after->was_signalled && is_preempted && !after->has_idled)
         add_switch(finder, &after->before, CAUSE_SAMPLED, SWITCH_FORCED);
     if (thread && !after->waits && (next != thread || after->has_idled))
-        own = add_switch(finder, after->was_signalled ? &after->before : thread,
-                         is_preempted ? CAUSE_PREEMPTED : CAUSE_CALLED,
-                         finder->turn_work < LONG_TURN_WORK ? SWITCH_FORCED : SWITCH_PASSIVE);
+        add_switch(finder, after->was_signalled ? &after->before : thread,
+                   is_preempted ? CAUSE_PREEMPTED : CAUSE_CALLED,
+                   finder->turn_work < LONG_TURN_WORK ? SWITCH_FORCED : SWITCH_PASSIVE);
     if (next != thread)
         finder->turn_work = 0;
-    if (after->before.role == ROLE_NONE) {
-        finder->last_switch = own;
-        finder->last_ended = thread ? 0 : after->before.id;
-    }
     if (after->has_idled && after->timed_out)
         VECTOR_EACH (index, finder->out) {
             finder->found.items[*index].item.timeouts++;
@@ -252,8 +245,6 @@ static void settle_names_and_ranks(Finder *finder)
         Actor last = cast_actor(&finder->cast, item->thread);
         if (!found->was_named || strcmp(last.name, item->actor.name) == 0)
             item->actor = last;
-        if (found->ended)
-            item->ended = cast_actor(&finder->cast, found->ended);
         if (!found->met_program || cast_member(&finder->cast, (uint64_t)item->thread)->is_jvms_own)
             item->rank = SWITCH_OF_JVM;
         if (phases.count && found->starts < phases.starts[0])
@@ -293,21 +284,16 @@ static void publish(Finder *finder, Switches *switches)
     Spots spots = {0};
     for (size_t rank = 0, room = MAX_STEPS; rank < COUNT_OF(shares); rank++)
         room -= choose_switches(finder, (SwitchRank)rank, smaller(shares[rank], room), &spots);
-    size_t *places = allocate_zeroed((finder->found.count + 1) * sizeof *places);
-    for (size_t i = 0, count = 0; i < finder->found.count; i++)
-        places[i] = finder->found.items[i].is_kept ? count++ : NO_SWITCH;
     VECTOR_EACH (found, finder->found) {
         Switch item = found->item;
         if (!found->is_kept)
             continue;
-        item.resumed_by = item.resumed_by == NEVER ? NO_SWITCH : places[item.resumed_by];
         for (Naming *naming = item.namings; naming < item.namings + item.naming_count; naming++)
             naming->spot = spots_add(&spots, &finder->spots.items[naming->spot]);
         switches->items[switches->count++] = item;
     }
     VECTOR_EACH (spot, spots)
         switches->spots[switches->spot_count++] = *spot;
-    free(places);
     VECTOR_FREE(spots);
 }
 

@@ -4,7 +4,7 @@
 
 #include "search/incident.h"
 
-enum { MOST_NAMINGS = 5, MOST_SWITCH_SPOTS = MAX_SPOTS / 2, NO_SWITCH = MAX_STEPS };
+enum { MOST_NAMINGS = 5, MOST_SWITCH_SPOTS = MAX_SPOTS / 2 };
 
 /* The likeliest to matter come first. */
 typedef enum {
@@ -26,11 +26,11 @@ typedef struct {
     Actor actor;
     size_t naming_count;
     Naming namings[MOST_NAMINGS]; /* of its place, or of ones close by; the best first */
+    size_t exact;                 /* the naming of its very instruction, or else 0 */
     uint64_t timeouts;            /* that came while it was out */
-    size_t resumed_by; /* the switch of the program's that came just before, or NO_SWITCH */
-    Actor ended;       /* or else the thread that ended then, if it has a name */
     int32_t thread;
     uint64_t event;
+    uint64_t resumed_at; /* the event before its next turn; NEVER if it had none */
 } Switch;
 
 /* In the order in which they happened. Holds no pointers. */

@@ -25,17 +25,26 @@ static bool reword(Wording *wording, ScheduleSteps steps, size_t runs)
 
 /* "Until the others wait" would never come beside a busy thread, and says less. But a main thread
  * that blocks last is mostly just joining the others. */
-static bool name_condition(ScheduleStep *step, const StepOutcome *outcome)
+static bool name_condition(ScheduleStep *step, const Trial *story, const StepOutcome *outcome)
 {
-    if (step->is_sample || step->until != UNTIL_IDLE || !outcome->runner_count ||
-        (outcome->leaving != LEFT_ENDED && outcome->leaving != LEFT_BLOCKED))
+    if (step->is_sample || step->until != UNTIL_IDLE || !outcome->runner_count)
         return false;
     const Actor *last = &outcome->runners[outcome->runner_count - 1];
-    if (outcome->runner_count > 1 && strcmp(last->name, "main") == 0)
-        return false;
+    const StepOutcome *held = NULL;
+    for (const StepOutcome *other = story->outcomes; other < story->outcomes + story->count;
+         other++)
+        if (actors_equal(&other->actor, last) && other->order > outcome->order &&
+            (!held || other->order < held->order))
+            held = other;
+    if (outcome->leaving == LEFT_HELD && held) {
+        step->until = UNTIL_REACHES;
+        step->other = story->steps[held - story->outcomes].at;
+        return true;
+    }
     step->until = outcome->leaving == LEFT_ENDED ? UNTIL_ENDS : UNTIL_BLOCKS;
     step->other = (Juncture){.actor = *last};
-    return true;
+    return (outcome->leaving == LEFT_ENDED || outcome->leaving == LEFT_BLOCKED) &&
+           (outcome->runner_count == 1 || strcmp(last->name, "main") != 0);
 }
 
 void reword_conditions(Wording *wording)
@@ -51,7 +60,7 @@ void reword_conditions(Wording *wording)
             reword(wording, steps, RUNS_TO_CONFIRM);
         }
         step = wording->steps.items[i];
-        if (name_condition(&step, &wording->story->outcomes[i])) {
+        if (name_condition(&step, wording->story, &wording->story->outcomes[i])) {
             ScheduleSteps steps = steps_copy(&wording->steps);
             steps.items[i] = step;
             reword(wording, steps, RUNS_TO_CONFIRM);
@@ -61,13 +70,14 @@ void reword_conditions(Wording *wording)
 
 /* The spots to try in place of a step's own, the best first. A count of a method's bytecodes
  * depends on much, and so does any place in a stub, the JVM or the C library. */
-static Spots plainer_spots(const Spot *spot, const StepOutcome *outcome)
+static Spots plainer_spots(const Spot *spot, uint64_t visit, const StepOutcome *outcome)
 {
     Spots spots = {0};
     bool is_counted = spot->kind == SPOT_WITHIN && outcome->place.kind == PLACE_INTERPRETED;
-    const Place *place = is_counted ? &outcome->place : &outcome->own_place;
-    bool is_inside = (spot->kind == SPOT_CODE || spot->kind == SPOT_OFFSET) &&
-                     place->pc != outcome->place.pc && *place->name;
+    bool is_inside =
+        (spot->kind == SPOT_CODE || spot->kind == SPOT_OFFSET || visit > MOST_VISITS) &&
+        *outcome->own_place.name && strcmp(outcome->own_place.name, outcome->place.name) != 0;
+    const Place *place = is_inside ? &outcome->own_place : &outcome->place;
     Spot plain = {.kind = place_is_java(place) ? SPOT_BYTECODE : SPOT_OFFSET};
     memcpy(plain.name, place->name, sizeof plain.name);
     steady_name(plain.name);
@@ -76,6 +86,11 @@ static Spots plainer_spots(const Spot *spot, const StepOutcome *outcome)
         plain.number = i % 2 ? place->offset + (i + 1) / 2 : place->offset - i / 2;
         if (plain.number <= place->offset + REACH)
             VECTOR_PUSH(spots, plain);
+    }
+    if (is_inside && is_counted) {
+        Spots own = plainer_spots(spot, 1, outcome);
+        VECTOR_APPEND(spots, own.items, own.count);
+        VECTOR_FREE(own);
     }
     return spots;
 }
@@ -87,8 +102,10 @@ Spots wording_spots(Wording *wording)
     wording->steps = schedule.steps;
     for (size_t i = 0; i < schedule.steps.count; i++) {
         Spot own = schedule.spots.items[schedule.steps.items[i].at.spot];
-        Spots plainer =
-            wording->story->count ? plainer_spots(&own, &wording->story->outcomes[i]) : (Spots){0};
+        Spots plainer = wording->story->count
+                            ? plainer_spots(&own, schedule.steps.items[i].at.visit,
+                                            &wording->story->outcomes[i])
+                            : (Spots){0};
         VECTOR_PUSH(plainer, own);
         VECTOR_EACH (spot, plainer) {
             spots_add(&schedule.spots, spot);
@@ -121,8 +138,9 @@ void reword_places(Wording *wording)
     StepOutcome *outcomes =
         duplicate(wording->story->outcomes, MOST_STEPS_PLACED * sizeof *outcomes);
     for (size_t i = 0, count = wording->story->count; i < count; i++) {
-        Spots plainer = plainer_spots(&wording->lab->spots.items[wording->steps.items[i].at.spot],
-                                      &outcomes[i]);
+        const Juncture *at = &wording->steps.items[i].at;
+        Spots plainer =
+            plainer_spots(&wording->lab->spots.items[at->spot], at->visit, &outcomes[i]);
         VECTOR_EACH (spot, plainer)
             if (move_step(wording, i, spot))
                 break;

@@ -25,9 +25,12 @@ typedef struct {
     uint64_t offset; /* into the symbol, or else the module; in Java, the bytecode's index */
     uint32_t line;   /* 0 if it is unknown */
     bool is_nearby;  /* the JIT described only a later instruction, and this is that one's place */
-    char name[256];  /* "memcpy", "G1CollectedHeap::collect" or "java.util.HashMap.put" */
-    char module[64]; /* "libjvm.so" */
-    char source[64]; /* "HashMap.java" */
+    /* Not in traces. An interpreted method takes and leaves its monitor at these times: */
+    bool is_entering; /* before its first bytecode */
+    bool is_leaving;  /* in one that returns */
+    char name[256];   /* "memcpy", "G1CollectedHeap::collect" or "java.util.HashMap.put" */
+    char module[64];  /* "libjvm.so" */
+    char source[64];  /* "HashMap.java" */
 } Place;
 
 /* The innermost frame comes first. */

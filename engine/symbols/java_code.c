@@ -89,11 +89,23 @@ static uint64_t entered_method(const HotSpot *vm, const CallFrame *frame)
     return is_entering ? method : 0;
 }
 
+static void note_edges(const HotSpot *vm, uint64_t method, Place *place)
+{
+    enum { LONGEST_ENTRY = 2048, FIRST_RETURN = 0xac, LAST_RETURN = 0xb1 };
+    uint64_t code = vm_field(vm, method, VM_METHOD_CONSTANT_PART) + vm_fact(vm, VM_METHOD_SIZEOF);
+    uint64_t opcode = peek_number(vm->peek, code + place->offset, 1);
+    place->is_entering =
+        !place->offset &&
+        place->pc - vm_field(vm, method, VM_METHOD_INTERPRETER_ENTRY) < LONGEST_ENTRY;
+    place->is_leaving = !place->is_entering && opcode >= FIRST_RETURN && opcode <= LAST_RETURN;
+}
+
 static bool add_interpreted(const HotSpot *vm, const CallFrame *frame, Stack *stack)
 {
     uint64_t entered = entered_method(vm, frame);
     if (entered) {
         VECTOR_PUSH(*stack, java_place(vm, PLACE_INTERPRETED, frame->pc, entered, 0));
+        VECTOR_LAST(*stack).is_entering = true;
         return true;
     }
     InterpreterFrame found = interpreter_frame(vm, frame);
@@ -104,6 +116,7 @@ static bool add_interpreted(const HotSpot *vm, const CallFrame *frame, Stack *st
     if (index == NO_BYTECODE)
         index = java_bytecode_index(vm, found.method, found.saved_bytecode_pointer);
     VECTOR_PUSH(*stack, java_place(vm, PLACE_INTERPRETED, frame->pc, found.method, index));
+    note_edges(vm, found.method, &VECTOR_LAST(*stack));
     return true;
 }
 
