@@ -80,7 +80,10 @@ int store_open(StoreKey key, StoreKind kind)
 {
     char name[NAME_SIZE];
     name_entry(key, kind, name);
-    return open_inside(false, name, O_RDONLY | O_NOFOLLOW);
+    int fd = open_inside(false, name, O_RDONLY | O_NOFOLLOW);
+    if (fd >= 0) /* most file systems would note it only once a day */
+        futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}});
+    return fd;
 }
 
 int store_begin(void)
@@ -121,11 +124,11 @@ static void evict(DIR *listing)
     if (entries.count)
         qsort(entries.items, entries.count, sizeof(Entry), compare_recency);
     uint64_t total = 0;
-    VECTOR_EACH (entry, entries) {
-        total += entry->size;
-        if (total > STORE_LIMIT)
+    VECTOR_EACH (entry, entries)
+        if (total + entry->size > STORE_LIMIT)
             unlinkat(dirfd(listing), entry->name, 0);
-    }
+        else
+            total += entry->size;
     VECTOR_FREE(entries);
 }
 

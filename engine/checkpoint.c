@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
     Window *window;
-    uint32_t huge_until;
     SavedMemory contents;
 } KeptWindow;
 
@@ -130,8 +129,7 @@ Checkpoint *checkpoint_take(Engine *engine)
     checkpoint->frozen = copy_engine(engine);
     VECTOR_EACH (space, engine->memory.spaces) {
         Window *window = (*space)->window;
-        KeptWindow kept = {window, window->huge_until,
-                           saved_take(window->fd, window->base, WINDOW_SIZE)};
+        KeptWindow kept = {window, saved_take(window->fd, window->base, WINDOW_SIZE)};
         VECTOR_PUSH(checkpoint->windows, kept);
         checkpoint->size.copied += kept.contents.bytes_held + cache_model_size((*space)->cache);
     }
@@ -154,7 +152,6 @@ Engine *checkpoint_restore(Checkpoint *checkpoint)
 {
     VECTOR_EACH (kept, checkpoint->windows) {
         saved_restore(&kept->contents);
-        kept->window->huge_until = kept->huge_until;
         kept->window->queued_calls = 0;
     }
     VECTOR_EACH (kept, checkpoint->files) {

@@ -38,6 +38,7 @@ typedef struct Team Team;
 
 typedef struct {
     bool replaying;
+    bool shuns_forecasts;
     Lessons *lessons;      /* in a run from a snapshot: what it tells the next */
     unsigned probed_roles; /* a bit for each role whose threads heed probes */
     CpuModel cpu;

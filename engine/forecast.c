@@ -9,7 +9,8 @@ enum {
     KIND_BITS = 3,
     MAX_OFFSET = 1 << (31 - KIND_BITS),
     MAX_PLACES = 1 << 16,
-    PLACES_AHEAD = 48,
+    FEWEST_AHEAD = 4,
+    MOST_AHEAD = 32,
     WORTH_SAVING = 32
 };
 
@@ -19,6 +20,8 @@ typedef struct Forecast {
     StoreKey key;
     VECTOR(wchar_t) places; /* which wmemchr searches a vector register at a time */
     size_t inherited;
+    size_t ahead; /* how many places were last prepared */
+    size_t reached;
 } Forecast;
 
 /* The same for every engine, so no snapshot or checkpoint copies them. */
@@ -64,6 +67,15 @@ static void prepare(CodeCache *cache, const Region *region, wchar_t place, bool 
         cache_enter(cache, pc, (EntryKind)kind);
 }
 
+/* Goes further while the program keeps to the order. Returns where to stop. */
+static size_t read_ahead(Forecast *forecast, size_t start)
+{
+    bool keeps_order = start - forecast->reached < FEWEST_AHEAD;
+    forecast->ahead =
+        larger(keeps_order ? smaller(forecast->ahead * 2, MOST_AHEAD) : 0, FEWEST_AHEAD);
+    return forecast->reached = start + forecast->ahead;
+}
+
 void forecast_follow(Space *space, uint64_t pc, unsigned kind)
 {
     const Region *region = region_at(space, pc);
@@ -85,7 +97,7 @@ void forecast_follow(Space *space, uint64_t pc, unsigned kind)
     /* A guard is best known before its code is translated, so the first brings them all. */
     bool guards = kind == MISSED_GUARD;
     size_t start = guards ? 0 : (size_t)(found - first);
-    size_t end = smaller(forecast->places.count, guards ? MAX_PLACES : start + PLACES_AHEAD);
+    size_t end = smaller(forecast->places.count, guards ? MAX_PLACES : read_ahead(forecast, start));
     for (size_t i = start; i < end; i++)
         prepare(space->cache, region, first[i], guards);
 }

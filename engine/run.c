@@ -69,7 +69,8 @@ static void raise_fetch_fault(Run *run)
 static void learn_from_miss(const Run *run, unsigned kind)
 {
     lessons_note_code(run->engine->lessons, run->thread->registers.pc, kind);
-    forecast_follow(run->space, run->thread->registers.pc, kind);
+    if (!run->engine->shuns_forecasts)
+        forecast_follow(run->space, run->thread->registers.pc, kind);
 }
 
 static void settle_fault(Run *run, const Registers *real, const siginfo_t *info)
@@ -277,7 +278,6 @@ static void execute(Run *run, uint32_t host)
     Thread *thread = run->thread;
     const Mailbox *mailbox = run->space->window->mailbox;
     uint64_t budget = run->goal.ticks > thread->ticks ? run->goal.ticks - thread->ticks : 1;
-    tracee_use_huge_pages(&thread->process->tracee, cache_extent(run->space->cache));
     load_mailbox(run, host, budget);
     Registers real = {0};
     siginfo_t fault;
@@ -298,6 +298,8 @@ static void execute(Run *run, uint32_t host)
     if (forfeited)
         run->goal.ticks -= forfeited;
 
+    if (halt != HALT_FAULT && !run->engine->memory.open_pages.count)
+        cache_mend(run->space->cache, mailbox->gate == GATE_STORE ? mailbox->operand : 0);
     if (halt == HALT_FAULT) {
         settle_fault(run, &real, &fault);
     } else {

@@ -3,12 +3,6 @@
 
 #include "recorder/hang.h"
 
-static uint64_t usual_turn(const Scheduler *scheduler, const Thread *thread)
-{
-    const Policy *policy = scheduler->policy;
-    return policy->relayed_turn * (thread->role == ROLE_COMPILER ? policy->compiler_share : 1);
-}
-
 static void list_ready(Team *team, Kernel *kernel, const Engine *engine, const Scheduler *scheduler)
 {
     enum { MOST_READY = RELAY_RUNNERS / 2 };
@@ -34,7 +28,9 @@ bool pacer_prepare(Team *team, Kernel *kernel, const Engine *engine, const Sched
     if (!kernel_grant_relay(kernel, team))
         return false;
     for (uint8_t i = 0; i < team->count; i++)
-        team->relay->runners[i].turn = usual_turn(scheduler, team->threads[i]);
+        team->relay->runners[i].turn =
+            scheduler->policy->relayed_turn *
+            (team->threads[i]->role == ROLE_COMPILER ? scheduler_compiler_share(scheduler) : 1);
     RelayRules *rules = &team->relay->rules;
     rules->turn_left = turn->ticks;
     rules->leg_start = engine->ticks_since_anchor;
@@ -45,11 +41,11 @@ bool pacer_prepare(Team *team, Kernel *kernel, const Engine *engine, const Sched
 }
 
 void pacer_switch(Kernel *kernel, const Engine *engine, Scheduler *scheduler, Turn *turn,
-                  const Thread *next)
+                  const Stop *stop, const Thread *next)
 {
     if (kernel_claim(kernel, turn->thread) ||
         !scheduler_next(scheduler, turn, engine_now(engine)) ||
         kernel_claim(kernel, turn->thread) != next)
         engine_fail_corrupted(next);
-    turn->ticks = usual_turn(scheduler, next);
+    turn->ticks = stop->team->relay->runners[team_find(stop->team, next)].turn;
 }

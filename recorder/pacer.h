@@ -17,6 +17,6 @@ bool pacer_prepare(Team *team, Kernel *kernel, const Engine *engine, const Sched
 
 /* A leg has blocked its thread: makes the scheduler give the next turn to whoever ran next. */
 void pacer_switch(Kernel *kernel, const Engine *engine, Scheduler *scheduler, Turn *turn,
-                  const Thread *next);
+                  const Stop *stop, const Thread *next);
 
 #endif

@@ -49,6 +49,7 @@ Prober *prober_create(Engine *engine, SiteBook *book)
 {
     Prober *prober = allocate_zeroed(sizeof *prober);
     prober->engine = engine;
+    engine->shuns_forecasts = true; /* what is translated tells what a bare start has run */
     prober->book = book;
     prober->symbols = symbols_create();
     return prober;

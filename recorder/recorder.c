@@ -296,7 +296,7 @@ static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
     stopped(&recorder->source, stop->thread, stop);
     if (stop->leg->blocks)
         pacer_switch(recorder->kernel, recorder->engine, &recorder->scheduler, &recorder->turn,
-                     next);
+                     stop, next);
     else if (next != stop->thread)
         engine_fail_corrupted(next);
     recorder->owes_poll |= stop->leg->blocks;

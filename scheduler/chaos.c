@@ -38,5 +38,4 @@ const Policy policy_chaos = {.name = "chaos",
                              .admit = admit,
                              .choose = choose,
                              .moves_samplers = true,
-                             .compiler_share = 1,
                              .site_bits = 7};

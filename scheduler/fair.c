@@ -24,11 +24,9 @@ static size_t choose(Scheduler *scheduler, Turn *turn)
     return 0;
 }
 
-/* Compilers are made of short calls, which suffer most from translation. With an equal share they
- * would fall behind, and the program would spend its run in code that natively it soon leaves. */
 const Policy policy_fair = {.name = "fair",
                             .summary = "round robin, with turns of a millisecond or two",
                             .admit = admit,
                             .choose = choose,
-                            .compiler_share = 3,
+                            .favours_compilers = true,
                             .relayed_turn = MEAN_TURN_TICKS};

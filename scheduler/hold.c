@@ -63,5 +63,4 @@ const Policy policy_hold = {.name = "hold",
                             .admit = admit,
                             .choose = choose,
                             .moves_samplers = true,
-                            .compiler_share = 1,
                             .site_bits = 5};

@@ -53,5 +53,4 @@ const Policy policy_pct = {.name = "pct",
                            .admit = admit,
                            .choose = choose,
                            .moves_samplers = true,
-                           .compiler_share = 1,
                            .site_bits = 7};

@@ -37,5 +37,4 @@ const Policy policy_pos = {.name = "pos",
                            .admit = admit,
                            .choose = choose,
                            .moves_samplers = true,
-                           .compiler_share = 1,
                            .site_bits = 7};

@@ -20,5 +20,4 @@ const Policy policy_random = {.name = "random",
                                   "any thread, for 1 to 500,000 ticks, ending at any instruction",
                               .admit = enqueue,
                               .choose = choose,
-                              .moves_samplers = true,
-                              .compiler_share = 1};
+                              .moves_samplers = true};

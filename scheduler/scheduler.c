@@ -119,6 +119,17 @@ static bool pauses(Scheduler *scheduler)
     return scheduler->is_paused;
 }
 
+/* On a real machine a compiler has a core to itself. Here it would fall behind a program that has
+ * many threads, which would all spend their run in code that natively they soon leave. */
+uint64_t scheduler_compiler_share(const Scheduler *scheduler)
+{
+    enum { LARGEST_SHARE = 8 };
+    uint64_t share = 0;
+    VECTOR_EACH (candidate, scheduler->ready)
+        share += !candidate->is_compiler;
+    return scheduler->policy->favours_compilers ? smaller(larger(share, 1), LARGEST_SHARE) : 1;
+}
+
 bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now)
 {
     keep_time(scheduler, now);
@@ -136,7 +147,7 @@ bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now)
     VECTOR_EACH (hold, scheduler->holds)
         hold->turns_left -= smaller(hold->turns_left, cost);
     turn->thread = chosen.thread;
-    turn->ticks *= chosen.is_compiler ? scheduler->policy->compiler_share : 1;
+    turn->ticks *= chosen.is_compiler ? scheduler_compiler_share(scheduler) : 1;
     if (chosen.visit.word)
         sites_note_access(scheduler->book, chosen.thread, &chosen.visit);
     return true;

@@ -57,9 +57,9 @@ typedef struct {
     /* Fills in the turn's length and returns the index in the queue of the thread that gets it. */
     size_t (*choose)(Scheduler *scheduler, Turn *turn);
     bool moves_samplers;
-    uint64_t compiler_share; /* how many times as long a JIT compiler's turns are */
-    uint64_t relayed_turn;   /* its usual ticks, if it always chooses the longest ready; else 0 */
-    uint64_t site_bits;      /* a run arms up to 2 to the power of this; 0 for no sites */
+    bool favours_compilers;
+    uint64_t relayed_turn; /* its usual ticks, if it always chooses the longest ready; else 0 */
+    uint64_t site_bits;    /* a run arms up to 2 to the power of this; 0 for no sites */
 } Policy;
 
 enum { RECENT_DEMOTIONS = 32 };
@@ -104,6 +104,9 @@ void scheduler_add(Scheduler *scheduler, Candidate candidate, uint64_t now);
 
 /* Takes a thread out of the queue and gives it a turn; false if time must pass first. */
 bool scheduler_next(Scheduler *scheduler, Turn *turn, uint64_t now);
+
+/* How many times as long as the others' a JIT compiler's turn would be now. */
+uint64_t scheduler_compiler_share(const Scheduler *scheduler);
 
 /* Takes this thread out of the queue, if it is there. */
 bool scheduler_take(Scheduler *scheduler, int32_t thread);

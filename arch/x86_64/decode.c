@@ -114,6 +114,8 @@ static const uint8_t flows[TREAT_ASK + ASK_SCRUB_X87 + 1] = {
     [TREAT_PRIVILEGED] = FLOW_END,
 };
 
+enum { MAY_ACCESS = 1, NEEDS_ENTROPY = 2, HAS_GS_PREFIX = 4 };
+
 /* What Zydis has said of the instructions that begin with some bytes. */
 typedef struct {
     uint8_t length; /* 0 if more bytes are needed */
@@ -122,9 +124,7 @@ typedef struct {
     uint8_t modrm_offset;
     uint8_t rip_displacement_offset;
     uint8_t distance_size; /* of a direct transfer's, which is its last bytes */
-    bool may_access : 1;
-    bool needs_entropy : 1;
-    bool has_gs_prefix : 1;
+    uint8_t traits;
     uint8_t known_by; /* how many bytes */
 } Shape;
 
@@ -140,6 +140,8 @@ static Shape shape_from_zydis(const uint8_t *bytes, size_t available)
     const ZydisDecodedInstructionRaw *raw = &summary.raw;
     bool has_memory = summary.attributes & ZYDIS_ATTRIB_HAS_MODRM && raw->modrm.mod != 3;
     bool is_relative = has_memory && raw->modrm.mod == 0 && raw->modrm.rm == MODRM_RIP_RELATIVE;
+    bool is_random =
+        summary.mnemonic == ZYDIS_MNEMONIC_RDRAND || summary.mnemonic == ZYDIS_MNEMONIC_RDSEED;
     bool number_matters = summary.mnemonic == ZYDIS_MNEMONIC_INT ||
                           summary.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW;
     return (Shape){.length = summary.length,
@@ -148,21 +150,21 @@ static Shape shape_from_zydis(const uint8_t *bytes, size_t available)
                    .modrm_offset = raw->modrm.offset,
                    .rip_displacement_offset = is_relative ? raw->disp.offset : 0,
                    .distance_size = raw->imm[0].is_relative ? raw->imm[0].size / 8 : 0,
-                   .may_access = has_memory && treatment == TREAT_COPY,
-                   .needs_entropy = summary.mnemonic == ZYDIS_MNEMONIC_RDRAND ||
-                                    summary.mnemonic == ZYDIS_MNEMONIC_RDSEED,
-                   .has_gs_prefix = memchr(bytes, PREFIX_GS, raw->prefix_count) != NULL,
-                   .known_by = number_matters     ? summary.length
-                               : raw->disp.size   ? raw->disp.offset
-                               : raw->imm[0].size ? raw->imm[0].offset
-                                                  : summary.length};
+                   .traits = (has_memory && treatment == TREAT_COPY ? MAY_ACCESS : 0) |
+                             (is_random ? NEEDS_ENTROPY : 0) |
+                             (memchr(bytes, PREFIX_GS, raw->prefix_count) ? HAS_GS_PREFIX : 0),
+                   .known_by = number_matters                 ? summary.length
+                               : has_memory && raw->modrm.mod ? raw->modrm.offset + 1
+                               : raw->disp.size               ? raw->disp.offset
+                               : raw->imm[0].size             ? raw->imm[0].offset
+                                                              : summary.length};
 }
 
-/* Displacements and immediates change nothing in a shape, so a JVM's million instructions have only
- * some thousands. They are remembered in a trie, which is seven times as fast as asking again. */
+/* Most bytes change nothing in a shape, so a JVM's million instructions begin in only some
+ * thousands of ways. They are remembered in a trie, which is much quicker than asking again. */
 static Shape shape_of(const uint8_t *bytes, size_t available)
 {
-    enum { MAX_NODES = 1 << 13, MAX_SHAPES = 0x10000 - MAX_NODES };
+    enum { MAX_NODES = 1 << 13, MAX_SHAPES = 1 << 11 };
     static uint16_t nodes[MAX_NODES][256]; /* 0, another node, or MAX_NODES plus a shape */
     static Shape shapes[MAX_SHAPES];
     static uint16_t node_count = 1, shape_count;
@@ -181,8 +183,12 @@ static Shape shape_of(const uint8_t *bytes, size_t available)
         *link = node_count;
         link = &nodes[node_count++][bytes[depth]];
     }
-    *link = MAX_NODES + shape_count;
-    return shapes[shape_count++] = shape;
+    uint16_t index = 0;
+    for (shapes[shape_count] = shape; memcmp(&shapes[index], &shape, sizeof shape) != 0;)
+        index++;
+    shape_count += index == shape_count;
+    *link = MAX_NODES + index;
+    return shape;
 }
 
 static int64_t distance_of(const uint8_t *end, size_t size)
@@ -205,8 +211,8 @@ bool arch_decode(const uint8_t *bytes, size_t available, uint64_t pc, Instructio
         .length = shape.length,
         .flow = flows[shape.treatment],
         .likely_data = !shape.known_by || (shape.length == 2 && !bytes[0] && !bytes[1]),
-        .may_access = shape.may_access,
-        .needs_entropy = shape.needs_entropy,
+        .may_access = shape.traits & MAY_ACCESS,
+        .needs_entropy = shape.traits & NEEDS_ENTROPY,
         .detail = {.treatment = shape.treatment,
                    .opcode_offset = shape.opcode_offset,
                    .modrm_offset = shape.modrm_offset,
@@ -217,7 +223,7 @@ bool arch_decode(const uint8_t *bytes, size_t available, uint64_t pc, Instructio
     else
         memcpy(detail->bytes, bytes, shape.length);
     /* The program's gs base is always 0, which is what ds gives. */
-    for (unsigned i = 0; shape.has_gs_prefix && i < shape.opcode_offset; i++)
+    for (unsigned i = 0; shape.traits & HAS_GS_PREFIX && i < shape.opcode_offset; i++)
         if (detail->bytes[i] == PREFIX_GS)
             detail->bytes[i] = PREFIX_DS;
     return true;

@@ -54,9 +54,9 @@ typedef struct {
 typedef struct {
     uint64_t address;
     bool valid;
-    bool executable;
     bool can_change;
-    uint8_t bytes[CODE_PIECE];
+    const uint8_t *bytes; /* null if it is not executable */
+    uint8_t buffer[CODE_PIECE];
 } FetchedPiece;
 
 struct CodeCache {
@@ -66,13 +66,16 @@ struct CodeCache {
     VECTOR(Block) blocks; /* in the order of their translations */
     VECTOR(Site) sites;
     VECTOR(Piece) pieces; /* sorted */
+    uint32_t patched[4];  /* the latest blocks to be, or 0 */
     PcSet guarded;
+    uint64_t guard_filter[512]; /* a bit for the low bits of each */
     ProbeChooser chooser;
     PcSet breakpoints;
     Ranges watched;
     unsigned checked; /* TOUCH_* */
     uint32_t code_end;
     uint32_t stubs_end;
+    uint64_t huge_until[5]; /* for each area that has huge pages */
     FetchedPiece fetched[4];
     Instruction one_off[BLOCK_MAX_INSTRUCTIONS];
     size_t one_off_count;

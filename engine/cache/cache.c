@@ -11,6 +11,8 @@ void cache_flush(CodeCache *cache)
     cache->blocks.count = cache->pieces.count = 0;
     VECTOR_PUSH(cache->blocks, (Block){.state = BLOCK_RETIRED});
     cache->code_end = WINDOW_CODE;
+    memset(cache->huge_until, 0, sizeof cache->huge_until);
+    memset(cache->patched, 0, sizeof cache->patched);
     labels_reset(cache);
 }
 
@@ -69,8 +71,8 @@ static const FetchedPiece *fetch_piece(CodeCache *cache, uint64_t address)
         piece->valid = true;
         piece->address = address;
         piece->can_change = false;
-        piece->executable =
-            cache->source.read(cache->source.context, address, piece->bytes, &piece->can_change);
+        piece->bytes =
+            cache->source.read(cache->source.context, address, piece->buffer, &piece->can_change);
     }
     return piece;
 }
@@ -78,14 +80,14 @@ static const FetchedPiece *fetch_piece(CodeCache *cache, uint64_t address)
 bool fetch_instruction(CodeCache *cache, uint64_t pc, Instruction *instruction)
 {
     const FetchedPiece *piece = fetch_piece(cache, pc);
-    if (!piece->executable)
+    if (!piece->bytes)
         return false;
     size_t available = piece->address + CODE_PIECE - pc;
     const uint8_t *bytes = piece->bytes + (pc - piece->address);
     if (arch_decode(bytes, available, pc, instruction))
         return true;
     const FetchedPiece *following = fetch_piece(cache, pc + available);
-    if (!following->executable)
+    if (!following->bytes)
         return false;
     uint8_t joined[2 * ARCH_MAX_INSTRUCTION];
     memcpy(joined, bytes, available);
@@ -122,7 +124,9 @@ static uint64_t fingerprint(CodeCache *cache, uint64_t pc)
 {
     const FetchedPiece *piece = fetch_piece(cache, pc);
     size_t offset = pc - piece->address;
-    return XXH3_64bits(piece->bytes + offset, smaller(FINGERPRINT_BYTES, CODE_PIECE - offset));
+    return piece->bytes
+               ? XXH3_64bits(piece->bytes + offset, smaller(FINGERPRINT_BYTES, CODE_PIECE - offset))
+               : 0;
 }
 
 uint64_t cache_fingerprint(CodeCache *cache, uint64_t pc)
@@ -134,6 +138,16 @@ uint64_t cache_fingerprint(CodeCache *cache, uint64_t pc)
 bool cache_is_inspected(const CodeCache *cache)
 {
     return cache->breakpoints.count || cache->checked;
+}
+
+static uint64_t *guard_word(CodeCache *cache, uint64_t pc)
+{
+    return &cache->guard_filter[pc / 64 % COUNT_OF(cache->guard_filter)];
+}
+
+static bool is_guarded(CodeCache *cache, uint64_t pc)
+{
+    return *guard_word(cache, pc) >> pc % 64 & 1 && pc_set_has(&cache->guarded, pc);
 }
 
 void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *instruction)
@@ -153,8 +167,7 @@ void emit_instruction(CodeCache *cache, Emitter *emitter, const Instruction *ins
         probed.flow = chooser->ignores_accesses ? FLOW_CALL : probed.flow;
         arch_emit_probe(emitter, &probed);
     }
-    arch_emit_instruction(emitter, instruction,
-                          instruction->may_access && pc_set_has(&cache->guarded, pc));
+    arch_emit_instruction(emitter, instruction, is_guarded(cache, pc) && instruction->may_access);
 }
 
 void emitter_install(CodeCache *cache, const Emitter *emitter)
@@ -162,6 +175,22 @@ void emitter_install(CodeCache *cache, const Emitter *emitter)
     uint8_t *code = cache->window->base + emitter->origin;
     memcpy(code, emitter->bytes, emitter->size);
     arch_publish_code(code, emitter->size);
+}
+
+/* A JVM's hot translations span more small pages than the TLB holds, and each would cost a fault
+ * on both sides. A small program never translates this much, and so pays nothing. */
+static void use_huge_pages(CodeCache *cache)
+{
+    enum { SMALL_PROGRAM = 768 << 10, AHEAD = 16 << 10 };
+    const uint64_t used_until[COUNT_OF(cache->huge_until)] = {
+        cache->code_end, WINDOW_LABELS + cache->labels.count * sizeof(LabelSlot),
+        WINDOW_LABEL_CHAINS, WINDOW_MAILBOX, WINDOW_RETURNS};
+    for (size_t i = 0; cache->code_end > WINDOW_CODE + SMALL_PROGRAM && i < COUNT_OF(used_until);
+         i++)
+        if (used_until[i] + AHEAD >= cache->huge_until[i]) {
+            window_use_huge_page(cache->window, used_until[i] + AHEAD);
+            cache->huge_until[i] = align_up(used_until[i] + AHEAD + 1, HUGE_PAGE);
+        }
 }
 
 uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
@@ -176,6 +205,7 @@ uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
         host = 0;
     }
     if (!host) {
+        use_huge_pages(cache);
         forget_fetched(cache);
         uint32_t label = label_get(cache, pc, ENTRY_PLAIN);
         if (!rewrite_in_place(cache, cache->labels.items[label].block))
@@ -294,16 +324,17 @@ bool cache_locate(CodeCache *cache, uint32_t host, Mark *mark)
 
 void cache_guard(CodeCache *cache, uint64_t pc)
 {
-    if (pc_set_has(&cache->guarded, pc))
+    if (is_guarded(cache, pc))
         return;
     cache_invalidate(cache, (Range){pc, pc + 1}, CHANGE_PATCH);
     VECTOR_INSERT(cache->guarded, pc_set_place(&cache->guarded, pc), pc);
+    *guard_word(cache, pc) |= (uint64_t)1 << pc % 64;
 }
 
 bool cache_guard_store(CodeCache *cache, uint64_t pc)
 {
     Instruction instruction;
-    if (pc_set_has(&cache->guarded, pc) || !cache_decode(cache, pc, &instruction) ||
+    if (is_guarded(cache, pc) || !cache_decode(cache, pc, &instruction) ||
         !arch_can_guard(&instruction))
         return false;
     cache_guard(cache, pc);

@@ -10,8 +10,10 @@ enum { CODE_PIECE = 4096 };
 /* Where the program's code comes from. */
 typedef struct {
     void *context;
-    /* Reads an aligned piece, if it is executable, and says whether a store could change it. */
-    bool (*read)(void *context, uint64_t address, uint8_t bytes[CODE_PIECE], bool *can_change);
+    /* Gives an aligned piece, in `buffer` if it has to be copied, or null if it is not executable.
+     * Says whether a store could change it. */
+    const uint8_t *(*read)(void *context, uint64_t address, uint8_t buffer[CODE_PIECE],
+                           bool *can_change);
     /* Told of each translated range that a store could change. */
     void (*watch)(void *context, uint64_t start, uint64_t end);
 } CodeSource;
@@ -94,6 +96,10 @@ typedef enum { CHANGE_PATCH, CHANGE_REPLACEMENT } Change;
 
 /* Drops the translations of any byte in the range. Returns the extent of what they covered. */
 Range cache_invalidate(CodeCache *cache, Range range, Change change);
+
+/* A patched block is likely to run again, which would cost a stop. This translates those whose
+ * patches are done, unless they are near the bytes that are about to be patched next. */
+void cache_mend(CodeCache *cache, uint64_t next_patch);
 
 /* Reports each live translation in the range to the source's `watch` again. */
 void cache_rewatch(CodeCache *cache, Range range);

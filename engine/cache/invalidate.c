@@ -71,8 +71,11 @@ Range cache_invalidate(CodeCache *cache, Range range, Change change)
         }
         block->state = change == CHANGE_PATCH ? BLOCK_PATCHED : BLOCK_RETIRED;
     }
-    VECTOR_EACH (index, dying)
+    VECTOR_EACH (index, dying) {
         unlink_block(cache, *index);
+        memmove(cache->patched + 1, cache->patched, sizeof cache->patched - sizeof *index);
+        cache->patched[0] = *index;
+    }
     VECTOR_FREE(found);
     VECTOR_FREE(dying);
     return covered;
@@ -139,4 +142,19 @@ bool rewrite_in_place(CodeCache *cache, uint32_t index)
         label_add_site(cache, link, index, false);
     watch_if_changeable(cache, block->pc, block->pc + block->program_size);
     return true;
+}
+
+void cache_mend(CodeCache *cache, uint64_t next_patch)
+{
+    enum { NEAR = 32 };
+    forget_fetched(cache);
+    for (uint32_t *index = cache->patched; index < cache->patched + COUNT_OF(cache->patched);
+         index++) {
+        const Block *block = &cache->blocks.items[*index];
+        if (!*index || next_patch - (block->pc - NEAR) < block->program_size + 2U * NEAR)
+            continue;
+        if (cache_is_plain(cache))
+            rewrite_in_place(cache, *index);
+        *index = 0;
+    }
 }

@@ -174,13 +174,6 @@ static void resolve_links(Unit *unit)
         label_add_site(unit->cache, &unit->links[i].link, unit->links[i].block, false);
 }
 
-static int compare_pcs(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static bool jumps_back(const Instruction *instruction)
 {
     return (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) &&
@@ -211,18 +204,29 @@ static void add_other_loop_prologues(Unit *unit)
     }
 }
 
+/* In `targets`, sorted by insertion, since they were found nearly in order. Returns how many. */
+static size_t list_starts(Unit *unit)
+{
+    uint64_t *starts = unit->targets;
+    size_t count = 0;
+    for (const Found *found = unit->found; found < unit->found + unit->found_count; found++) {
+        if (!found->starts_block)
+            continue;
+        size_t place = count++;
+        for (; place && starts[place - 1] > found->instruction.pc; place--)
+            starts[place] = starts[place - 1];
+        starts[place] = found->instruction.pc;
+    }
+    return count;
+}
+
 void translate_unit(CodeCache *cache, uint64_t pc, EntryKind kind)
 {
     Unit *unit = unit_begin(cache);
     discover(unit, pc);
     mark_tight_loops(unit);
-    uint64_t *starts = unit->targets;
-    size_t count = 0;
-    for (size_t i = 0; i < unit->found_count; i++)
-        if (unit->found[i].starts_block)
-            starts[count++] = unit->found[i].instruction.pc;
-    qsort(starts, count, sizeof *starts, compare_pcs);
-
+    const uint64_t *starts = unit->targets;
+    size_t count = list_starts(unit);
     uint64_t with_prologue = kind == ENTRY_PLAIN || kind == ENTRY_LOOP ? 0 : pc;
     for (size_t i = 0; i < count; i++) {
         const Found *first = found_at(unit, starts[i]);

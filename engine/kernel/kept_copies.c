@@ -57,7 +57,7 @@ bool origin_borrow_copy(Kernel *kernel, Origin *origin, int fd)
         return false;
     if (!file_borrow(memory, copy, key))
         keep(fd, copy->size, key);
-    if (!copy->is_borrowed && !file_borrow(memory, copy, key))
+    if (!copy->borrowed && !file_borrow(memory, copy, key))
         return false;
     journal(kernel, &(Record){.kind = RECORD_FILE_KEY, .key = {copy->id, key.high, key.low}});
     writer_append_file(kernel->trace, (FileSpan){copy->id, copy->fd, 0, copy->size, &key});

@@ -16,16 +16,20 @@ static void replace_fd(MappedFile *file, int fd)
 bool file_borrow(Memory *memory, MappedFile *file, StoreKey key)
 {
     memory_mark_mapped_files(memory);
-    int fd = file->is_mapped ? -1 : store_open(key, STORED_COPY);
+    int fd = file->is_mapped || file->borrowed ? -1 : store_open(key, STORED_COPY);
     if (fd < 0)
         return false;
     struct stat status;
-    if (fstat(fd, &status) < 0 || (uint64_t)status.st_size != file->size) {
+    void *view = fstat(fd, &status) == 0 && (uint64_t)status.st_size == file->size
+                     ? mmap(NULL, file->size, PROT_READ, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
+    if (view == MAP_FAILED) {
         close(fd);
         return false;
     }
     replace_fd(file, fd);
-    return file->is_borrowed = true;
+    file->borrowed = view;
+    return true;
 }
 
 /* Documentation/admin-guide/mm/pagemap.rst: present or swapped, and not the file's. */
@@ -85,9 +89,10 @@ static void map_again(Space *space, const Region *region)
 
 void file_stop_borrowing(Memory *memory, MappedFile *file)
 {
-    if (!file->is_borrowed)
+    if (!file->borrowed)
         return;
-    file->is_borrowed = false;
+    munmap((void *)file->borrowed, file->size);
+    file->borrowed = NULL;
     int own = (int)must(file_create(file->name, file->size), "hold a copy of a mapped file");
     must(copy_file_data(own, file->fd, file->size), "hold a copy of a mapped file");
     replace_fd(file, own);

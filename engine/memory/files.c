@@ -108,6 +108,8 @@ void memory_drop_file(Memory *memory, MappedFile *file)
     if (file->original)
         saved_free(file->original);
     free(file->original);
+    if (file->borrowed)
+        munmap((void *)file->borrowed, file->size);
     close(file->fd);
     free(file->name);
     free(file);

@@ -122,6 +122,8 @@ long space_map(Space *space, Region region)
         return result;
     watch_discard(space, range);
     regions_insert(space, region);
+    if (region.file && region.protection & PROT_EXEC && region.protection & PROT_WRITE)
+        region.file->code_may_differ = true;
     note_views(space, range);
     return 0;
 }
@@ -154,6 +156,8 @@ long space_protect(Space *space, Range range, int protection)
         if (protection & PROT_WRITE && region->flags & MAPPING_NEVER_WRITABLE)
             return -EACCES;
         changes |= region->protection != protection;
+        if (region->file && protection & PROT_EXEC && region->protection != protection)
+            region->file->code_may_differ = true;
     }
     if (!changes)
         return 0;

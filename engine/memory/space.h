@@ -17,12 +17,13 @@ typedef struct {
     int fd;
     uint64_t size;
     char *name;
-    bool is_borrowed;       /* `fd` is the store's, and must not change */
-    bool is_mapped;         /* as of memory_mark_mapped_files */
-    bool has_code;          /* some of it has been translated */
-    bool has_writable_view; /* or has had one */
-    uint32_t other_users;   /* checkpoints */
-    SavedMemory *original;  /* what it held until its first change, if it had other users then */
+    const uint8_t *borrowed; /* our view of it, if `fd` is the store's and so cannot change */
+    bool code_may_differ;    /* from the file: an executable page has been writable */
+    bool is_mapped;          /* as of memory_mark_mapped_files */
+    bool has_code;           /* some of it has been translated */
+    bool has_writable_view;  /* or has had one */
+    uint32_t other_users;    /* checkpoints */
+    SavedMemory *original;   /* what it held until its first change, if it had other users then */
     uint64_t truncations;
     struct Forecast *forecast; /* null until it has been looked for */
 } MappedFile;

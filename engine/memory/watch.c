@@ -114,17 +114,25 @@ static void watch_code(void *context, uint64_t start, uint64_t end)
     }
 }
 
-static bool read_code(void *context, uint64_t address, uint8_t bytes[CODE_PIECE], bool *can_change)
+static const uint8_t *read_code(void *context, uint64_t address, uint8_t buffer[CODE_PIECE],
+                                bool *can_change)
 {
     Space *space = context;
     const Region *region = region_at(space, address);
     if (!region || !(region->protection & PROT_EXEC))
-        return false;
-    if (region->file)
-        region->file->has_code = true;
-    *can_change =
-        region->protection & PROT_WRITE || (region->file && region->file->has_writable_view);
-    return tracee_read(space_tracee(space), address, bytes, CODE_PIECE) == CODE_PIECE;
+        return NULL;
+    MappedFile *file = region->file;
+    if (file)
+        file->has_code = true;
+    *can_change = region->protection & PROT_WRITE || (file && file->has_writable_view);
+    uint64_t page = page_range(space, address).start;
+    if (*tag_of(space, page) == (page | TAG_IN_USE))
+        return in_window(space, WINDOW_ALIASES, address);
+    if (file && file->borrowed && !file->code_may_differ &&
+        region_offset_of(region, address) < file->size)
+        return file->borrowed + region_offset_of(region, address);
+    return tracee_read(space_tracee(space), address, buffer, CODE_PIECE) == CODE_PIECE ? buffer
+                                                                                       : NULL;
 }
 
 CodeSource watch_code_source(Space *space)

@@ -19,7 +19,6 @@ enum { PREFERRED_CHANNEL = 1023 };
 enum {
     OPTIONS = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESECCOMP
 };
-enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     bool in_ptrace;
@@ -223,30 +222,4 @@ void tracee_adopt(Tracee *tracee, pid_t pid)
     tracee->pid = pid;
     must(ptrace(PTRACE_SEIZE, pid, NULL, OPTIONS), "attach to a copy of the program with ptrace");
     tracee_wait(tracee, PTRACE_ATTACH, NULL);
-}
-
-static void collapse(Tracee *tracee, uint64_t offset)
-{
-    enum {
-        ADVICE_COLLAPSE = 25
-    }; /* Linux 6.1; it works even where shared memory gets none by default */
-    MailboxCall call = CALL(SYS_madvise, ARCH_WINDOW + offset, HUGE_PAGE, ADVICE_COLLAPSE);
-    call.minimum = LONG_MIN;
-    tracee_queue(tracee, call);
-}
-
-/* A JVM's hot translations span more small pages than the TLB holds. A small program never fills
- * the first huge page, and so pays nothing. */
-void tracee_use_huge_pages(Tracee *tracee, uint32_t code_end)
-{
-    Window *window = tracee->window;
-    if (code_end <= larger(window->huge_until, WINDOW_CODE + HUGE_PAGE))
-        return;
-    if (!window->huge_until) {
-        window->huge_until = WINDOW_CODE;
-        collapse(tracee, WINDOW_MAILBOX);
-        collapse(tracee, WINDOW_RETURNS);
-    }
-    for (; window->huge_until < code_end; window->huge_until += HUGE_PAGE)
-        collapse(tracee, window->huge_until);
 }

@@ -91,9 +91,6 @@ void tracee_copy(Tracee *parent, Tracee *child);
 pid_t tracee_fork_detached(Tracee *parent);
 void tracee_adopt(Tracee *tracee, pid_t pid);
 
-/* Moves translated code, up to this offset, to huge pages, if the kernel will. */
-void tracee_use_huge_pages(Tracee *tracee, uint32_t code_end);
-
 /* channel.c: descriptors travel over a socket, which works across setuid and in containers. */
 
 int channel_tracee_end(void);

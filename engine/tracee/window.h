@@ -12,7 +12,6 @@ typedef struct {
     Facts *facts;
     uint32_t queued_calls;
     uint32_t scratch_used;
-    uint32_t huge_until; /* the code below this offset is on huge pages */
 } Window;
 
 /* Memory that both sides can reach, for the arguments of the tracer's own system calls. */
@@ -21,7 +20,7 @@ typedef struct {
     uint64_t remote;
 } Scratch;
 
-enum { SCRATCH_MAX_SIZE = 128 << 10 };
+enum { SCRATCH_MAX_SIZE = 128 << 10, HUGE_PAGE = 2 << 20 };
 
 Window *window_create(const CpuModel *cpu);
 
@@ -30,6 +29,9 @@ void window_release(Window *window);
 
 /* Zeroes part of the window and gives its memory back. */
 void window_clear(Window *window, uint64_t offset, uint64_t size);
+
+/* Puts the memory around this offset on a huge page, if the kernel will. */
+void window_use_huge_page(Window *window, uint64_t offset);
 
 /* A copy of `bytes`, or zeros. Space is reused in a ring, so it lasts for one system call. */
 Scratch window_scratch(Window *window, const void *bytes, size_t size);
