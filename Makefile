@@ -94,6 +94,8 @@ bench: all workloads
 	@echo
 	@BUILD=$(abspath $(BUILD)) workloads/bench-hunt
 	@echo
+	@BUILD=$(abspath $(BUILD)) workloads/bench-rerun
+	@echo
 	@BUILD=$(abspath $(BUILD)) workloads/bench-debug
 	@echo
 	@BUILD=$(abspath $(BUILD)) workloads/bench-show

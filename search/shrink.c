@@ -274,6 +274,8 @@ Shrinking shrink(Setup *setup, Budget *budget, int trace_fd)
         Spots spots = wording_spots(&wording);
         close_lab(&shrinker);
         wording.lab = shrinker.lab = lab_open(setup, budget, &spots);
+        if (setup->incident->limits.work != NEVER) /* a run that passes makes livelocks cheap */
+            run(&shrinker, &(ScheduleSteps){0});
         reword_places(&wording);
         shrinker.best = wording.steps;
         baseline->schedule = (Schedule){spots, steps_copy(&wording.steps)};
