@@ -9,7 +9,7 @@ enum {
     DEFAULT_RUNS_OF_TIME = 150,
     NANOSECONDS_PER_TICK = 5,
     SPARE_VISITS = 1 << 20,
-    VISITS_PER_STEP_VISIT = 256
+    UNMEASURED_VISITS = 64 << 20
 };
 
 Budget budget_begin(const Incident *incident, uint64_t limit)
@@ -60,12 +60,10 @@ RunEnding lab_run(Lab *lab, const ScheduleSteps *steps, bool is_from_start)
     trial->seed = random_next(&lab->random) >> 32;
     trial->patience = PATIENCE;
     trial->is_from_start = is_from_start;
-    trial->most_visits = 2 * lab->most_visits + SPARE_VISITS;
+    trial->most_visits = lab->most_visits ? 2 * lab->most_visits + SPARE_VISITS : UNMEASURED_VISITS;
     trial->count = 0;
     VECTOR_EACH (step, *steps) {
         trial->patience = saturating_add(trial->patience, step->duration);
-        if (!lab->most_visits && step->at.visit <= UINT32_MAX)
-            trial->most_visits += step->at.visit * VISITS_PER_STEP_VISIT;
         trial->outcomes[trial->count] = (StepOutcome){0};
         trial->steps[trial->count++] = *step;
     }

@@ -34,7 +34,7 @@ typedef struct {
     Trial *trial; /* the latest */
     Rate *rates;  /* for its trace */
     Verdict verdict;
-    uint64_t most_visits; /* to its spots, that a run may need before its last step */
+    uint64_t most_visits; /* to its spots, that a run may need before its last step; 0 if unknown */
     uint64_t runs;
     uint64_t random;
     bool has_broken_down; /* and said why */

@@ -2,19 +2,25 @@
  * place. The visits are taken in turn, which misses no place by chance. */
 #include "search/nearby.h"
 
-enum { BYTECODE_REACH = 16, BYTE_REACH = 48, MOST_SWEPT = 128, AROUND_SHARE = 3 };
+enum {
+    BYTECODE_REACH = 16,
+    BYTE_REACH = 48,
+    MOST_SWEPT = 128,
+    AROUND_SHARE = 3,
+    LONGEST_SWEPT = 4096 /* function: a longer one may be an interpreter, and far too hot */
+};
 
 NearStep nearby_add_spots(Spots *spots, Spot around)
 {
     Spot whole = {.kind = SPOT_WITHIN};
-    memcpy(whole.name, around.name, sizeof whole.name);
+    if (around.kind != SPOT_OFFSET || around.number < LONGEST_SWEPT)
+        memcpy(whole.name, around.name, sizeof whole.name);
     around.reach = around.kind == SPOT_BYTECODE ? BYTECODE_REACH
                    : around.kind == SPOT_OFFSET ? BYTE_REACH
                                                 : 0;
-    uint64_t visits = *whole.name ? NEVER : 0;
     NearStep step = {0};
-    step.sweeps[AROUND] = (Sweep){spots_add(spots, &around), around.reach ? visits : 0, 0};
-    step.sweeps[THROUGHOUT] = (Sweep){spots_add(spots, &whole), visits, 0};
+    step.sweeps[AROUND] = (Sweep){spots_add(spots, &around), around.reach ? NEVER : 0, 0};
+    step.sweeps[THROUGHOUT] = (Sweep){spots_add(spots, &whole), *whole.name ? NEVER : 0, 0};
     return step;
 }
 

@@ -10,7 +10,7 @@
 /* Percentages of the time. */
 enum { SAVED_BY = 40, NEAR_BY = 60, SECOND_OPINION = 10, OPINION_ON_MOVED_CODE = 25 };
 
-enum { FUTILE_RUNS = 4, FEWEST_LATER_RUNS = 100, UNMEASURED_RUNS = 300 };
+enum { FUTILE_RUNS = 4, FEWEST_LATER_RUNS = 100 };
 
 const char *const answer_names[ANSWERS] = {"no", "yes", "cannot tell"};
 const char *const stage_names[STAGES] = {"saved", "near", "wide"};
@@ -85,7 +85,7 @@ static bool is_open(const Rerun *rerun)
 static uint64_t runs_wanted(const StageResult *stage, uint64_t fewest)
 {
     uint64_t needed = evidence_runs_needed(stage->measured, WANTED_CONFIDENCE);
-    return needed == NEVER ? UNMEASURED_RUNS : larger(needed, fewest);
+    return needed == NEVER ? fewest : larger(needed, fewest);
 }
 
 /* When a later stage stops, if an earlier one has been conclusive. */
