@@ -11,6 +11,7 @@ void cache_flush(CodeCache *cache)
     cache->blocks.count = cache->pieces.count = 0;
     VECTOR_PUSH(cache->blocks, (Block){.state = BLOCK_RETIRED});
     cache->code_end = WINDOW_CODE;
+    cache->retired_size = 0;
     memset(cache->huge_until, 0, sizeof cache->huge_until);
     memset(cache->patched, 0, sizeof cache->patched);
     labels_reset(cache);
@@ -193,6 +194,16 @@ static void use_huge_pages(CodeCache *cache)
         }
 }
 
+/* The books take twice as much memory again as the code. So that a long run's stays level, the
+ * cache also starts afresh when it is large and mostly dead. */
+static bool is_due_for_flush(const CodeCache *cache)
+{
+    enum { LARGE = 32 << 20 };
+    uint32_t size = cache->code_end - WINDOW_CODE;
+    return labels_nearly_full(cache) || cache->code_end > WINDOW_CODE_END - UNIT_MARGIN_BYTES ||
+           (size > LARGE && cache->retired_size > size / 2);
+}
+
 uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
 {
     if (pc >= ARCH_USER_LIMIT)
@@ -200,7 +211,7 @@ uint32_t cache_enter(CodeCache *cache, uint64_t pc, EntryKind kind)
     uint32_t host = label_host(cache, pc, ENTRY_PLAIN);
     if (host && kind == ENTRY_PLAIN)
         return host;
-    if (labels_nearly_full(cache) || cache->code_end > WINDOW_CODE_END - UNIT_MARGIN_BYTES) {
+    if (is_due_for_flush(cache)) {
         cache_flush(cache);
         host = 0;
     }
