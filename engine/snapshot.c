@@ -39,6 +39,32 @@ static void save_offsets(Snapshot *snapshot)
     VECTOR_FREE(open);
 }
 
+static bool is_mostly_in_use(Space *space, uint64_t start)
+{
+    size_t pages = HUGE_PAGE / space->memory->page_size;
+    Scratch flags = window_scratch(space->window, NULL, pages);
+    tracee_call(space_tracee(space), CALL(SYS_mincore, start, HUGE_PAGE, flags.remote));
+    size_t used = 0;
+    for (size_t i = 0; i < pages; i++)
+        used += ((const uint8_t *)flags.local)[i] & 1;
+    return used > pages * 3 / 4;
+}
+
+/* A fork takes time for each page, whatever its size, so a large heap goes on huge pages. */
+static void use_huge_pages(Space *space)
+{
+    enum { SMALLEST_HEAP = 128 << 20 };
+    VECTOR_EACH (region, space->regions) {
+        if (region->file || region->protection != (PROT_READ | PROT_WRITE) ||
+            region->flags & MAPPING_UNRESERVED || region->end - region->start < SMALLEST_HEAP)
+            continue;
+        for (uint64_t at = align_up(region->start, HUGE_PAGE); at + HUGE_PAGE <= region->end;
+             at += HUGE_PAGE)
+            if (is_mostly_in_use(space, at))
+                tracee_call(space_tracee(space), CALL(SYS_madvise, at, HUGE_PAGE, ADVICE_COLLAPSE));
+    }
+}
+
 void snapshot_save_window(Snapshot *snapshot)
 {
     watch_close_pages(&snapshot->engine->memory);
@@ -55,6 +81,7 @@ Snapshot *snapshot_take(Engine *engine)
     snapshot->process = engine->processes.items[0];
     Space *space = snapshot->process->space;
     snapshot->lessons = lessons_create(space);
+    use_huge_pages(space);
     save_shared_files(snapshot);
     save_offsets(snapshot);
     snapshot_save_window(snapshot);

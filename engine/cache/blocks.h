@@ -75,7 +75,7 @@ struct CodeCache {
     unsigned checked; /* TOUCH_* */
     uint32_t code_end;
     uint32_t stubs_end;
-    uint32_t retired_size; /* of the translations of code that has been replaced */
+    uint32_t retired_size;  /* of the translations of code that has been replaced */
     uint64_t huge_until[5]; /* for each area that has huge pages */
     FetchedPiece fetched[4];
     Instruction one_off[BLOCK_MAX_INSTRUCTIONS];

@@ -70,7 +70,8 @@ Range cache_invalidate(CodeCache *cache, Range range, Change change)
             covered.end = larger(covered.end, block->pc + block->program_size);
         }
         if (change == CHANGE_REPLACEMENT) /* with the landing that follows a call */
-            cache->retired_size += block->host_size + (block->ending == ENDS_CALLING ? block[1].host_size : 0);
+            cache->retired_size +=
+                block->host_size + (block->ending == ENDS_CALLING ? block[1].host_size : 0);
         block->state = change == CHANGE_PATCH ? BLOCK_PATCHED : BLOCK_RETIRED;
     }
     VECTOR_EACH (index, dying) {

@@ -59,10 +59,8 @@ void window_clear(Window *window, uint64_t offset, uint64_t size)
 
 void window_use_huge_page(Window *window, uint64_t offset)
 {
-    /* Linux 6.1. It works even where shared memory gets none by default, but not on a hole. */
-    enum { ADVICE_COLLAPSE = 25 };
     uint8_t *start = window->base + align_down(offset, HUGE_PAGE);
-    (void)*(volatile uint8_t *)start;
+    (void)*(volatile uint8_t *)start; /* it does not work on a hole */
     madvise(start, HUGE_PAGE, ADVICE_COLLAPSE);
 }
 

@@ -22,6 +22,9 @@ typedef struct {
 
 enum { SCRATCH_MAX_SIZE = 128 << 10, HUGE_PAGE = 2 << 20 };
 
+/* Linux 6.1: makes a huge page now, even where memory gets none by default. */
+enum { ADVICE_COLLAPSE = 25 };
+
 Window *window_create(const CpuModel *cpu);
 
 /* Destroys the window if it has no other user. */
