@@ -1,5 +1,5 @@
 # `make` builds build/reprise, and `make ARCH=ISA` cross-builds build/ISA/reprise. The other
-# targets: demo, test, test-isa, bench, lint, analyse, format, clean.
+# targets: demo, test, test-isa, bench, lint, analyse, format, install, dist, deb, clean.
 
 ISAS := $(patsubst arch/%/arch.mk,%,$(wildcard arch/*/arch.mk))
 HOST_ARCH := $(shell uname -m)
@@ -67,7 +67,7 @@ $(BUILD)/objects/engine/tracee/window.o: $(RUNTIME_IMAGE)
 
 $(BUILD)/objects/cli/timeline.o: cli/timeline.html
 
-include tests/tests.mk workloads/workloads.mk
+include tests/tests.mk workloads/workloads.mk packaging/packaging.mk
 
 $(BUILD)/libreprise.a: $(filter-out %/cli/main.o,$(OBJECTS))
 	rm -f $@

@@ -27,6 +27,7 @@ extern const Command command_show;
 extern const Command command_debug;
 extern const Command command_writes;
 extern const Command command_core;
+extern const Command command_shim;
 extern const Command command_doctor;
 
 /* getopt_long, but an unknown or incomplete option ends Reprise, and --help prints the command's
@@ -51,6 +52,9 @@ const Policy *parse_policy(const char *name);
 bool parse_clock(const char *name); /* true for the virtual one */
 uint64_t default_seed(void);
 uint64_t default_cpus(void);
+
+/* Fails unless they are options that every recording can have. The list ends with null. */
+void check_record_options(char **words);
 
 /* Says why the command did not start, and returns the exit status for that. */
 int report_start_error(const char *command, int error);

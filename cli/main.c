@@ -16,7 +16,7 @@
 static const Command *const commands[] = {&command_record, &command_replay, &command_hunt,
                                           &command_shrink, &command_rerun,  &command_bisect,
                                           &command_show,   &command_debug,  &command_writes,
-                                          &command_core,   &command_doctor};
+                                          &command_core,   &command_shim,   &command_doctor};
 
 static const Command *command_named(const char *name)
 {

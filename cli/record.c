@@ -22,6 +22,8 @@ typedef struct {
     const char *given;
     const char *command;
     char *chosen;
+    bool is_quiet;
+    bool only_failing;
 } Destination;
 
 const char *default_trace_directory(void)
@@ -47,7 +49,8 @@ static int create_new_trace(Destination *destination)
     if (fd < 0)
         fail("cannot create a trace in %s: %s", directory ? directory : "the current directory",
              strerror(errno));
-    notice("recording to %s", destination->chosen);
+    if (!destination->is_quiet && !destination->only_failing)
+        notice("recording to %s", destination->chosen);
     return fd;
 }
 
@@ -122,57 +125,108 @@ static void follow_schedule(const char *path, Schedule *schedule, RecordOptions 
     options->trial = trial;
 }
 
-static int run_record(int count, char **arguments)
+typedef struct {
+    RecordOptions options;
+    Destination destination;
+    HangLimits limits;
+    const char *schedule_path;
+} Request;
+
+static void parse_record_options(int count, char **arguments, Request *request)
 {
-    enum { SEED = 256, POLICY, SCHEDULE, CPUS, CLOCK, HANG_AFTER };
+    enum { SEED = 256, POLICY, SCHEDULE, CPUS, CLOCK, HANG_AFTER, CHECKSUM, ONLY_FAILING, QUIET };
     static const struct option longs[] = {{"seed", required_argument, NULL, SEED},
                                           {"policy", required_argument, NULL, POLICY},
                                           {"schedule", required_argument, NULL, SCHEDULE},
                                           {"cpus", required_argument, NULL, CPUS},
                                           {"clock", required_argument, NULL, CLOCK},
                                           {"hang-after", required_argument, NULL, HANG_AFTER},
+                                          {"checksum", no_argument, NULL, CHECKSUM},
+                                          {"only-failing", no_argument, NULL, ONLY_FAILING},
+                                          {"quiet", no_argument, NULL, QUIET},
                                           HELP_OPTION,
                                           {0}};
-    Destination destination = {0};
-    const char *schedule_path = NULL;
-    RecordOptions options = {.policy = policies[0],
-                             .seed = default_seed(),
-                             .cpus = default_cpus(),
-                             .open_trace = open_trace};
-    HangLimits limits = {.wakeups = NEVER, .repeats = 2, .work = NEVER, .spinning = NEVER};
+    *request =
+        (Request){.options = {.policy = policies[0],
+                              .seed = default_seed(),
+                              .cpus = default_cpus(),
+                              .open_trace = open_trace,
+                              .context = &request->destination},
+                  .limits = {.wakeups = NEVER, .repeats = 2, .work = NEVER, .spinning = NEVER}};
+    RecordOptions *options = &request->options;
     for (int option; (option = next_option(count, arguments, "+:ho:", longs)) != -1;) {
         if (option == 'o')
-            destination.given = optarg;
+            request->destination.given = optarg;
         else if (option == SEED)
-            options.seed = parse_number("--seed", optarg, 0, INT64_MAX);
+            options->seed = parse_number("--seed", optarg, 0, INT64_MAX);
         else if (option == POLICY)
-            options.policy = parse_policy(optarg);
+            options->policy = parse_policy(optarg);
         else if (option == SCHEDULE)
-            schedule_path = optarg;
+            request->schedule_path = optarg;
         else if (option == CPUS)
-            options.cpus = parse_number("--cpus", optarg, 1, MAX_CPUS);
+            options->cpus = parse_number("--cpus", optarg, 1, MAX_CPUS);
+        else if (option == CHECKSUM)
+            options->checksums = true;
+        else if (option == ONLY_FAILING)
+            request->destination.only_failing = true;
+        else if (option == QUIET)
+            request->destination.is_quiet = true;
         else if (option == HANG_AFTER)
-            limits.time = parse_duration("--hang-after", optarg);
+            request->limits.time = parse_duration("--hang-after", optarg);
         else
-            options.virtual_clock = parse_clock(optarg);
+            options->virtual_clock = parse_clock(optarg);
     }
+    options->hang_limits = request->limits.time ? &request->limits : NULL;
+    if (request->destination.given && request->destination.only_failing)
+        fail("--only-failing names its own traces, so that a run that passes replaces none; set "
+             "REPRISE_TRACE_DIR instead of -o");
+}
+
+void check_record_options(char **words)
+{
+    Strings line = {0};
+    VECTOR_PUSH(line, "record");
+    for (; *words; words++)
+        VECTOR_PUSH(line, *words);
+    Request request;
+    optind = 0;
+    parse_record_options((int)line.count, line.items, &request);
+    if ((size_t)optind < line.count)
+        fail("%s is not an option of record", line.items[optind]);
+    if (request.destination.given)
+        fail("with -o, each run would replace the last one's trace; set REPRISE_TRACE_DIR instead");
+    VECTOR_FREE(line);
+}
+
+static void report_trace(const Destination *destination, bool has_failed)
+{
+    if (destination->chosen && has_failed && (destination->is_quiet || destination->only_failing))
+        notice("the trace is %s", destination->chosen);
+    else if (destination->chosen && destination->only_failing)
+        unlink(destination->chosen);
+}
+
+static int run_record(int count, char **arguments)
+{
+    Request request;
+    parse_record_options(count, arguments, &request);
+    RecordOptions *options = &request.options;
     if (optind == count)
         fail("record needs a command to run: reprise record -- COMMAND...");
-    options.command = arguments + optind;
-    options.context = &destination;
-    destination.command = arguments[optind];
-    options.hang_limits = limits.time ? &limits : NULL;
+    options->command = arguments + optind;
+    request.destination.command = arguments[optind];
     Schedule schedule = {0};
-    if (schedule_path)
-        follow_schedule(schedule_path, &schedule, &options);
-    RecordResult result = record_command(&options);
-    if (schedule_path && !result.error)
-        report_missed_steps(schedule_path, &schedule.spots, options.trial);
+    if (request.schedule_path)
+        follow_schedule(request.schedule_path, &schedule, options);
+    RecordResult result = record_command(options);
+    if (request.schedule_path && !result.error)
+        report_missed_steps(request.schedule_path, &schedule.spots, options->trial);
     schedule_free(&schedule);
-    free(options.trial);
-    free(destination.chosen);
+    free(options->trial);
+    report_trace(&request.destination, result.exit_status != 0);
+    free(request.destination.chosen);
     if (result.error)
-        return report_start_error(destination.command, result.error);
+        return report_start_error(request.destination.command, result.error);
     if (result.hung)
         notice("the command hung, and was ended; `reprise show` says who waits for what");
     return result.exit_status;
@@ -193,6 +247,9 @@ const Command command_record = {
     "  --cpus N       processors that the program sees; by default this machine's, at least 4\n"
     "  --clock C      real (default) follows the wall; virtual skips idle time and repeats\n"
     "  --hang-after D end the run, with status 124, if it makes no progress for this long\n"
+    "  --only-failing delete the trace if the status is 0\n"
+    "  --quiet        name the trace only if the status is not 0\n"
+    "  --checksum     hash memory at intervals, so that replay finds a divergence sooner\n"
     "\nExits with COMMAND's status. A trace holds the environment and all that the program "
     "read.\n"};
 

@@ -409,6 +409,8 @@ RecordResult record_command(const RecordOptions *options)
                                                  search->substitutes ? on_redirect : NULL});
     if (options->trial && !search->branch_after)
         steering_begin(recorder.steering, recorder.kernel, options->trial);
+    if (options->checksums)
+        kernel_use_checksums(recorder.kernel);
     engine_run(engine, &recorder.source);
     if (search->at_end)
         search->at_end(options->context, trace);

@@ -41,6 +41,7 @@ typedef struct {
     uint64_t seed;
     uint64_t cpus;
     bool virtual_clock;
+    bool checksums;
     const HangLimits *hang_limits; /* read as the run goes; null never calls it hung */
     const Spots *spots;            /* with the next, a schedule to follow; or null */
     Trial *trial;                  /* read at the branch, if there is to be one */

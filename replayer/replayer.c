@@ -69,8 +69,25 @@ static void borrow_file(const Replay *replay, const Record *key)
         reader_pass_over_file(replay->reader);
 }
 
+static void compare_memory(Replay *replay, const Record *recorded)
+{
+    const Thread *thread = running_thread(replay, recorded);
+    const Space *space = thread->process->space;
+    const Region *found = region_at(space, recorded->checksum.address);
+    Range range = {recorded->checksum.address,
+                   recorded->checksum.address + recorded->checksum.size};
+    if (!found || !range_is_usable(space, range) || range.end > found->end)
+        reader_damaged(replay->reader, "it has a checksum of memory that does not exist");
+    Region region = region_clipped(found, range);
+    if (space_checksum(space, &region) != recorded->checksum.digest)
+        diverged(replay, thread, NULL,
+                 format_text("its memory differs between %#lx and %#lx", range.start, range.end));
+}
+
 void replay_apply(Replay *replay, const Record *effect)
 {
+    if (effect->kind == RECORD_CHECKSUM && replay->is_straight)
+        compare_memory(replay, effect);
     if (effect->kind == RECORD_FILE_KEY && replay->is_straight)
         borrow_file(replay, effect);
     replay->hung |= effect->kind == RECORD_HANG;

@@ -64,6 +64,7 @@ const RecordLayout record_layouts[RECORD_KINDS] = {
     [RECORD_PASSED] = {"passed",
                        {"preemptions", "system_calls", "outputs", "anchor", "rate", "ticks"},
                        DATA_NONE},
+    [RECORD_CHECKSUM] = {"checksum", {"#address", "#size", "#digest"}, DATA_NONE},
     [RECORD_TALLY] = {"tally", {"ticks", "events"}, DATA_NONE},
     [RECORD_INPUT] = {"input", {"size", "#digest"}, DATA_TEXT},
     [RECORD_SCHEDULE] = {"schedule", {0}, DATA_TEXT},

@@ -56,6 +56,7 @@ typedef enum {
     RECORD_FILE_KEY,
     RECORD_PASSED,
     RECORD_TALLY,
+    RECORD_CHECKSUM,
     RECORD_INPUT = 50,
     RECORD_SCHEDULE,
     RECORD_RATE,
@@ -163,6 +164,9 @@ typedef struct {
         struct {
             uint64_t ticks, events;
         } tally;
+        struct {
+            uint64_t address, size, digest;
+        } checksum;
         struct {
             uint64_t child, sharing, stack, sets_tls, tls;
         } clone;

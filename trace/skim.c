@@ -9,7 +9,7 @@ static const bool is_routine[RECORD_KINDS] = {
     [RECORD_WRITE] = true,   [RECORD_OUTPUT] = true,    [RECORD_MAP] = true,
     [RECORD_UNMAP] = true,   [RECORD_PROTECT] = true,   [RECORD_REMAP] = true,
     [RECORD_ADVISE] = true,  [RECORD_FILE_DATA] = true, [RECORD_CLOCK] = true,
-    [RECORD_WAIT] = true,    [RECORD_WAKE] = true};
+    [RECORD_WAIT] = true,    [RECORD_WAKE] = true,      [RECORD_CHECKSUM] = true};
 
 static Tally *tally_of(Skim *skim, uint64_t thread)
 {

@@ -5,6 +5,7 @@
 #include <asm/termbits.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/random.h>
 #include <net/if.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
@@ -136,11 +137,23 @@ static long add_seals(Call *call)
 
 long do_fcntl(Call *call)
 {
-    static const Command plain[] = {{F_GETFD, 0},     {F_SETFD, 0},      {F_GETFL, 0},
-                                    {F_GETSIG, 0},    {F_SETSIG, 0},     {F_GETLEASE, 0},
-                                    {F_NOTIFY, 0},    {F_GETPIPE_SZ, 0}, {F_SETPIPE_SZ, 0},
-                                    {F_GET_SEALS, 0}, {F_GETOWN, 0}};
+    static const Command plain[] = {{F_GETFD, 0},
+                                    {F_SETFD, 0},
+                                    {F_GETFL, 0},
+                                    {F_GETSIG, 0},
+                                    {F_SETSIG, 0},
+                                    {F_GETLEASE, 0},
+                                    {F_NOTIFY, 0},
+                                    {F_GETPIPE_SZ, 0},
+                                    {F_SETPIPE_SZ, 0},
+                                    {F_GET_SEALS, 0},
+                                    {F_GETOWN, 0},
+                                    {F_SET_RW_HINT, 0},
+                                    {F_GET_RW_HINT, sizeof(uint64_t)}};
     int command = (int)call->argument[1];
+    const Command *known;
+    call->kernel->has_io_signals |=
+        command == F_SETOWN || command == F_SETOWN_EX || command == F_NOTIFY;
     switch (command) {
     case F_DUPFD:
     case F_DUPFD_CLOEXEC:
@@ -167,9 +180,9 @@ long do_fcntl(Call *call)
     case F_GETOWN_EX:
         return pass_with_pid_out(call, sizeof(struct f_owner_ex), offsetof(struct f_owner_ex, pid));
     default:
-        return find_command(plain, COUNT_OF(plain), (uint64_t)command)
-                   ? pass(call)
-                   : call_unsupported(call, "command", (uint32_t)command, -EINVAL);
+        known = find_command(plain, COUNT_OF(plain), (uint64_t)command);
+        return known ? pass_with_output(call, 2, known->written)
+                     : call_unsupported(call, "command", (uint32_t)command, -EINVAL);
     }
 }
 
@@ -193,6 +206,9 @@ static const Command requests[] = {
     {TIOCGWINSZ, sizeof(struct winsize)}, {TIOCSWINSZ, 0}, {TIOCSCTTY, 0}, {TIOCNOTTY, 0},
     {TIOCGPTN, sizeof(int)}, {TIOCSPTLCK, 0}, {TIOCGPTPEER, 0}, {TIOCPKT, 0}, {TIOCEXCL, 0},
     {TIOCNXCL, 0}, {TIOCGETD, sizeof(int)}, {TIOCOUTQ, sizeof(int)},
+    {TCGETA, sizeof(struct termio)}, {TCSETA, 0}, {TCSETAW, 0}, {TCSETAF, 0}, {TIOCSETD, 0},
+    {TIOCGLCKTRMIOS, TERMIOS}, {TIOCGPKT, sizeof(int)}, {TIOCGPTLCK, sizeof(int)},
+    {TIOCGEXCL, sizeof(int)}, {FIOQSIZE, sizeof(int64_t)}, {RNDGETENTCNT, sizeof(int)},
     {FIONREAD, sizeof(int)}, {FIONBIO, 0}, {FIOASYNC, 0}, {FIOCLEX, 0}, {FIONCLEX, 0},
     {FS_IOC_GETFLAGS, sizeof(int)}, {FS_IOC_SETFLAGS, 0}, {FIGETBSZ, sizeof(int)},
     {BLKGETSIZE64, sizeof(uint64_t)}, {BLKSSZGET, sizeof(int)}, {SIOCATMARK, sizeof(int)},

@@ -159,6 +159,29 @@ static void note_place(Kernel *kernel, const Thread *thread, const siginfo_t *fa
     free(place);
 }
 
+void kernel_use_checksums(Kernel *kernel)
+{
+    kernel->next_checksum = 1;
+}
+
+/* As often as a third of the time allows. */
+static void note_checksums(Kernel *kernel, const Thread *thread)
+{
+    uint64_t start = kernel->next_checksum ? wall_now() : 0;
+    const Space *space = thread->process->space;
+    if (start <= kernel->next_checksum)
+        return;
+    VECTOR_EACH (region, space->regions) {
+        uint64_t digest = region->protection & PROT_WRITE ? space_checksum(space, region) : 0;
+        if (region->protection & PROT_WRITE && !thread->process->tracee.gone)
+            journal(kernel,
+                    &(Record){.kind = RECORD_CHECKSUM,
+                              .thread = (uint64_t)thread->id,
+                              .checksum = {region->start, region->end - region->start, digest}});
+    }
+    kernel->next_checksum = start + (wall_now() - start) * 3;
+}
+
 void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
 {
     Task *task = task_by_id(kernel, thread->id);
@@ -179,6 +202,7 @@ void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop)
         kernel->calling = task->id;
     outside_collect(kernel, task->group);
     journal(kernel, &stop->event);
+    note_checksums(kernel, thread);
     relay_watch_descriptors(kernel);
     clock_follow_wall(kernel, task->id);
     if (is_made) {

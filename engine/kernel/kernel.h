@@ -36,6 +36,9 @@ Kernel *kernel_start(Engine *engine, TraceWriter *trace, const TraceHeader *head
                      const Inheritance *inheritance, KernelHooks hooks);
 void kernel_destroy(Kernel *kernel);
 
+/* From now on, the trace gets digests of the program's memory at intervals. */
+void kernel_use_checksums(Kernel *kernel);
+
 void kernel_handle_stop(Kernel *kernel, Thread *thread, const Stop *stop);
 
 /* Between turns: fires timers and looks outside. */

@@ -259,6 +259,7 @@ struct Kernel {
     dev_t pipe_device;
     dev_t events_device;
     uint64_t flags_epoch;
+    bool has_io_signals; /* the program has asked for some */
     VECTOR(ClassCache) class_caches;
     Strings files_made;      /* in a search; they may have been deleted since */
     bool has_made_something; /* besides: a port, an IPC object, a deletion, or too many files */
@@ -268,6 +269,7 @@ struct Kernel {
     Arrival last_arrival[2][SIGNAL_LIMIT]; /* at the command; at Reprise */
     uint64_t swept_at;
     uint64_t flushed_at;
+    uint64_t next_checksum; /* by the wall; 0 for never */
     uint64_t retried_at;
     uint64_t orphaned_at;
     uint64_t suspended_at; /* when the command stopped, if Reprise has yet to follow it */

@@ -27,7 +27,7 @@ void relay_note_use(const Call *call)
 
 static bool grant(const Kernel *kernel, const Group *group, const DescriptorUse *use, Grant *given)
 {
-    if (!use->task || (size_t)use->fd >= group->descriptors.count)
+    if (!use->task || kernel->has_io_signals || (size_t)use->fd >= group->descriptors.count)
         return false;
     const Descriptor *entry = &group->descriptors.items[use->fd];
     bool can_wait = entry->kind == FD_PIPE || entry->kind == FD_SOCKET || entry->kind == FD_EVENTS;

@@ -1,5 +1,6 @@
 /* A JDK is 170 MB, and copying it would be most of a short run. So a file's copy may be borrowed
  * from the store, until something would change it; then it is swapped for a copy of our own. */
+#include "engine/memory/pagemap.h"
 #include "engine/memory/watch.h"
 
 #include <errno.h>
@@ -32,15 +33,6 @@ bool file_borrow(Memory *memory, MappedFile *file, StoreKey key)
     return true;
 }
 
-/* Documentation/admin-guide/mm/pagemap.rst: present or swapped, and not the file's. */
-static bool is_private_page(int pagemap, uint64_t page_number)
-{
-    uint64_t entry = 0;
-    must(pread(pagemap, &entry, sizeof entry, (off_t)(page_number * sizeof entry)),
-         "read the program's page map");
-    return entry >> 62 && !(entry >> 61 & 1);
-}
-
 typedef VECTOR(SavedPart) Pages;
 
 static Pages take_private_pages(Space *space, const Region *region)
@@ -49,15 +41,15 @@ static Pages take_private_pages(Space *space, const Region *region)
     Tracee *tracee = space_tracee(space);
     uint64_t size = space->memory->page_size;
     tracee_call(tracee, CALL(SYS_mprotect, region->start, region->end - region->start, PROT_READ));
-    char *path = format_text("/proc/%d/pagemap", tracee->pid);
-    int pagemap = (int)must(open(path, O_RDONLY | O_CLOEXEC), "read the program's page map");
-    for (uint64_t page = region->start; page < region->end; page += size)
-        if (is_private_page(pagemap, page / size)) {
+    int pagemap = pagemap_open(space);
+    for (uint64_t page = region->start, entry; page < region->end; page += size) {
+        pagemap_read(pagemap, page / size, &entry, 1);
+        if (page_is_private(entry)) {
             VECTOR_PUSH(private_pages, (SavedPart){{page, page + size}, allocate_zeroed(size)});
             tracee_read(tracee, page, VECTOR_LAST(private_pages).bytes, size);
         }
+    }
     close(pagemap);
-    free(path);
     return private_pages;
 }
 

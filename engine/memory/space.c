@@ -77,9 +77,10 @@ void space_inherit(Space *child, Space *parent)
     note_views(child, (Range){0, ARCH_USER_LIMIT});
 }
 
+/* The tracer must be able to read code, and whatever the kernel writes. */
 int real_protection(int protection)
 {
-    return (protection & (PROT_READ | PROT_WRITE)) | (protection & PROT_EXEC ? PROT_READ : 0);
+    return (protection & PROT_WRITE) | (protection ? PROT_READ : 0);
 }
 
 long space_map_really(Space *space, const Region *region)

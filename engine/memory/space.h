@@ -151,6 +151,10 @@ bool space_write(Space *space, uint64_t address, const void *bytes, size_t size)
 /* Returns how many bytes there were before the first that the program could not read. */
 size_t space_read_some(const Space *space, uint64_t address, void *bytes, size_t size);
 
+/* checksum.c */
+
+uint64_t space_checksum(const Space *space, const Region *region);
+
 /* auxv.c */
 
 void space_keep_auxv(Space *space, uint64_t stack);

@@ -36,3 +36,17 @@ test_other_isa() {
     reprise show tampered.trace
     expect_status last 0
 }
+
+# The shell keeps the words, and either would take it down the same path.
+test_checksum_finds_a_difference_in_memory() {
+    echo 'unused=1111 # kept' >input
+    round_trip 0 --checksum -- sh -c '. ./input; sleep 0.5; true'
+    replay_tampered write =1111 =2111
+    expect_divergence '[a-z]+' 'its memory differs between 0x[0-9a-f]+ and 0x[0-9a-f]+'
+}
+
+test_checksums_of_a_jvm_hold() {
+    round_trip 0 --checksum -- java -cp "$WORKLOADS" Decimal 20
+    reprise show "$TRACE" --events
+    (($(grep -c ' checksum ' last.out) > 100)) || fail "hardly any checksums"
+}

@@ -8,3 +8,4 @@ test_brk() { check_program brk; }
 test_madvise() { check_program madvise; }
 test_stack_growth() { check_program stack_growth; }
 test_dlopen() { check_program dlopen; }
+test_write_only() { check_program write_only; }
