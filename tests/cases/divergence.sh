@@ -37,12 +37,11 @@ test_other_isa() {
     expect_status last 0
 }
 
-# The shell keeps the words, and either would take it down the same path.
+# dd only moves the bytes, and not to the output.
 test_checksum_finds_a_difference_in_memory() {
-    echo 'unused=1111 # kept' >input
-    round_trip 0 --checksum -- sh -c '. ./input; sleep 0.5; true'
-    replay_tampered write =1111 =2111
-    expect_divergence '[a-z]+' 'its memory differs between 0x[0-9a-f]+ and 0x[0-9a-f]+'
+    round_trip 0 --checksum -- dd bs=512 of=/dev/null status=none < <(echo original && sleep 2)
+    replay_tampered write original imitated
+    expect_divergence dd 'its memory differs between 0x[0-9a-f]+ and 0x[0-9a-f]+'
 }
 
 test_checksums_of_a_jvm_hold() {
