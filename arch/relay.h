@@ -1,7 +1,7 @@
 /* A relay lets the runtime go past system calls, and from thread to thread, with no stop. The
  * tracer names a few threads, the runners, and says what may be done. Each stretch that a runner
- * runs up to a call is a leg, which the runtime logs. At the next stop the tracer goes through the
- * log, and treats each leg as the event that it would have been. Freestanding.
+ * runs up to an event is a leg, which the runtime logs. At the next stop the tracer goes through
+ * the log, and treats each leg as the event that it would have been. Freestanding.
  *
  * While recording the runtime makes plain calls itself; while replaying it follows a script. */
 #ifndef ARCH_RELAY_H
@@ -16,7 +16,8 @@ enum {
     RELAY_WAITERS = 4096,
     RELAY_CUES = 1024,
     RELAY_DATA = 256 << 10,
-    NO_RUNNER = 0xff
+    NO_RUNNER = 0xff,
+    ANY_POLL = -1 /* in place of a descriptor */
 };
 
 /* What the runtime needs to switch to a thread. */
@@ -24,16 +25,18 @@ typedef struct {
     Registers registers;
     MailboxCall set_tls;
     bool needs_tls_call;
-    bool awaits_input; /* it is blocked in a read, which may be tried again */
+    bool awaits_input; /* it is blocked in a read or a poll, which may be tried again */
     int32_t id;
     uint32_t cpu_number;
     uint64_t cpu_time;
     uint64_t turn; /* how many ticks it gets after a switch */
 } Runner;
 
-/* A call that the runtime has made. Its data is what a read got, or a futex wait's timeout. */
+/* A call that the runtime has made. Its data is what it stored in the program's memory, or sent to
+ * Reprise's own output; or a futex wait's timeout. */
 typedef struct {
     long result;
+    uint64_t address;
     uint32_t data; /* an offset in the relay's */
     uint32_t size;
 } Outcome;
@@ -42,7 +45,8 @@ typedef struct RelayLeg {
     Registers registers;
     uint64_t ticks; /* since the clock's anchor */
     Outcome outcome;
-    bool blocks;
+    bool is_call;      /* or else a preemption */
+    bool ends_turn;    /* it blocks or gives way */
     uint8_t next;      /* the runner that ran next */
     bool next_reads;   /* which was awaiting input */
     Outcome next_read; /* and got this */
@@ -54,6 +58,8 @@ typedef struct {
     int32_t fd;
     int32_t flags;     /* its status flags, if it blocks */
     bool blocks;       /* so it must be made non-blocking for each call */
+    bool is_shared;    /* with the outside, so it is polled first instead */
+    bool is_output;    /* Reprise's own */
     bool waits_freely; /* with no timeout */
     uint64_t start;    /* memory in which a store cannot fault */
     uint64_t end;
@@ -82,7 +88,7 @@ typedef struct {
     RelayWaiter waiters[RELAY_WAITERS];            /* in order of arrival */
 } RelayRules;
 
-typedef enum { CUE_RUN, CUE_RESULT, CUE_WRITE, CUE_CLOCK } CueKind;
+typedef enum { CUE_RUN, CUE_RESULT, CUE_WRITE, CUE_OUTPUT, CUE_CLOCK } CueKind;
 
 /* A replay's script is a run, and then for each leg its effects and the next run. */
 typedef struct {
@@ -91,11 +97,12 @@ typedef struct {
     union {
         struct {
             uint64_t budget, pc; /* 0 for the last, which stops */
+            bool ends_in_call;
         } run;
         struct {
             uint64_t address;
             uint32_t data, size;
-        } write;
+        } move; /* to the program, or for output from it */
         struct {
             uint64_t advance, rate;
         } clock;
@@ -103,7 +110,7 @@ typedef struct {
     };
 } Cue;
 
-/* A run in a script has this many more ticks than it should need. */
+/* A run towards any event but a preemption has this many more ticks than it should need. */
 enum { EVENT_SPARE_TICKS = 2 };
 
 typedef struct {
@@ -131,10 +138,10 @@ static inline uint64_t clock_line_ticks(const ClockLine *line, uint64_t time)
     return time >> (64 - RATE_SHIFT) ? UINT64_MAX : (time << RATE_SHIFT) / line->rate + 1;
 }
 
-/* engine/runtime/relay.c. At a system call: true if it is dealt with. */
+/* engine/runtime/relay.c. At a system call or the last tick: true if it is dealt with. */
 bool runtime_relay(void);
 
-/* Logs where the running thread is, and moves the clock on for its call. */
+/* Logs where the running thread is, and moves the clock on if it is at a call. */
 void relay_end_leg(RelayLeg *leg);
 Registers *relay_registers(uint8_t runner);
 
@@ -143,5 +150,6 @@ bool relay_start_leg(RelayLeg *leg, uint8_t next, uint64_t budget);
 
 /* engine/runtime/live.c */
 bool relay_make_call(RelayLeg *leg);
+bool relay_give_way(RelayLeg *leg);
 
 #endif

@@ -49,6 +49,11 @@ typedef enum {
     ENTRY_KINDS
 } EntryKind;
 
+static inline bool ticks_on_arrival(uint32_t gate)
+{
+    return gate >= ENTRY_CALL_INDIRECT && gate <= ENTRY_LOOP;
+}
+
 enum { DISPATCHED_KINDS = ENTRY_RETURN + 1, DISPATCH_SLOTS = 1 << 16 };
 
 /* The runtime's ways in, a fixed distance apart. The first ENTRY_KINDS mean "no translation". */
@@ -197,6 +202,7 @@ typedef struct {
     uint32_t hints_left; /* 0 ignores hints */
     bool one_off;
     bool relays;
+    bool gave_way; /* hints have ended the turn; lasts for a leg of a relay */
     int32_t thread_id;
     int32_t process_id;
     uint32_t cpu_number;

@@ -66,7 +66,7 @@ typedef struct {
 
 typedef struct {
     Thread *thread; /* the goal's, unless a relay has passed to another */
-    const Team *team;
+    Team *team;
     const struct RelayLeg
         *leg;           /* if the thread did not really stop; the program has run on since */
     bool gone;          /* killed from outside; the event is the last place where it was seen */

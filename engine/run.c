@@ -178,14 +178,13 @@ static void settle_emulation(Run *run)
 static int settle_gate(Run *run, uint32_t gate)
 {
     if (gate < ENTRY_KINDS || gate == GATE_TICKS_SPENT) {
-        bool ticks_on_arrival = gate >= ENTRY_CALL_INDIRECT && gate <= ENTRY_LOOP;
         if (refuse_impossible_target(run))
-            return ticks_on_arrival ? 0 : -1;
+            return ticks_on_arrival(gate) ? 0 : -1;
         if (gate < ENTRY_KINDS) {
             run->arrival = (EntryKind)gate;
             learn_from_miss(run, gate);
         }
-        return ticks_on_arrival;
+        return ticks_on_arrival(gate);
     }
     if (gate == GATE_SYSCALL)
         stop_at_syscall(run);
@@ -261,8 +260,8 @@ static uint64_t read_legs(Run *run, uint64_t budget)
         Stop stop = {.thread = run->thread,
                      .team = team,
                      .leg = leg,
-                     .event = {.kind = RECORD_SYSCALL,
-                               .event.number = (uint32_t)arch_syscall_number(&leg->registers)}};
+                     .event.kind = leg->is_call ? RECORD_SYSCALL : RECORD_PREEMPT};
+        stop.event.event.number = leg->is_call ? (uint32_t)arch_syscall_number(&leg->registers) : 0;
         run->thread = team->threads[leg->next];
         run->thread->process->tracee.tls = run->thread->registers.tls;
         budget = leg->next_budget;

@@ -9,7 +9,9 @@ void team_begin(Team *team, const Engine *engine, Thread *first)
     memset(team->relay, 0, offsetof(Relay, runners));
     team->relay->follows_script = engine->replaying;
     team->relay->call_time = NANOSECONDS_PER_SYSCALL;
+    first->process->space->window->mailbox->gave_way = false;
     team->count = 0;
+    team->data_read = 0;
     team->legs_read = 0;
     team_add(team, engine, first);
 }
@@ -48,10 +50,12 @@ const void *team_data(const Relay *relay, const Outcome *outcome)
 }
 
 /* Only a page that may hold code is ever watched, and only a file's can be missing. */
-Range team_safe_memory(const Space *space, uint64_t address)
+Range team_safe_memory(const Space *space, uint64_t address, bool for_stores)
 {
     const Region *region = region_at(space, address);
-    if (!region || region->protection != (PROT_READ | PROT_WRITE) || region->flags & MAPPING_SHARED)
+    if (!region || !(region->protection & PROT_READ) ||
+        (for_stores &&
+         (region->protection != (PROT_READ | PROT_WRITE) || region->flags & MAPPING_SHARED)))
         return (Range){0, 0};
     uint64_t end = region->end;
     if (region->file)

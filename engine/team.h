@@ -15,6 +15,7 @@ struct Team {
     Thread *threads[RELAY_RUNNERS]; /* the first is the goal's */
     uint8_t count;
     uint32_t legs_read;
+    uint32_t data_read; /* of a script's */
 };
 
 void team_begin(Team *team, const Engine *engine, Thread *first);
@@ -26,8 +27,8 @@ uint8_t team_find(const Team *team, const Thread *thread);
 /* The program can write to the log. Null if the data does not lie inside it. */
 const void *team_data(const Relay *relay, const Outcome *outcome);
 
-/* The stretch of memory around an address in which no store can fault, now or after any
- * translating. It is empty if there is none. */
-Range team_safe_memory(const Space *space, uint64_t address);
+/* The stretch of memory around an address in which no load, or no store, can fault, now or after
+ * any translating. It is empty if there is none. */
+Range team_safe_memory(const Space *space, uint64_t address, bool for_stores);
 
 #endif

@@ -43,7 +43,7 @@ bool pacer_prepare(Team *team, Kernel *kernel, const Engine *engine, const Sched
 void pacer_switch(Kernel *kernel, const Engine *engine, Scheduler *scheduler, Turn *turn,
                   const Stop *stop, const Thread *next)
 {
-    if (kernel_claim(kernel, turn->thread) ||
+    if ((stop->leg->is_call && kernel_claim(kernel, turn->thread)) ||
         !scheduler_next(scheduler, turn, engine_now(engine)) ||
         kernel_claim(kernel, turn->thread) != next)
         engine_fail_corrupted(next);

@@ -15,7 +15,7 @@ enum {
 bool pacer_prepare(Team *team, Kernel *kernel, const Engine *engine, const Scheduler *scheduler,
                    const Turn *turn);
 
-/* A leg has blocked its thread: makes the scheduler give the next turn to whoever ran next. */
+/* A leg has ended a turn: makes the scheduler give the next turn to whoever ran next. */
 void pacer_switch(Kernel *kernel, const Engine *engine, Scheduler *scheduler, Turn *turn,
                   const Stop *stop, const Thread *next);
 

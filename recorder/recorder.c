@@ -294,12 +294,14 @@ static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
     Recorder *recorder = context;
     engine_conclude(recorder->engine, stop->thread, stop);
     stopped(&recorder->source, stop->thread, stop);
-    if (stop->leg->blocks)
+    if (!stop->leg->is_call)
+        add_candidate(recorder, recorder->returner);
+    if (stop->leg->ends_turn)
         pacer_switch(recorder->kernel, recorder->engine, &recorder->scheduler, &recorder->turn,
                      stop, next);
     else if (next != stop->thread)
         engine_fail_corrupted(next);
-    recorder->owes_poll |= stop->leg->blocks;
+    recorder->owes_poll |= stop->leg->ends_turn;
     recorder->goal_ticks = next->ticks + stop->leg->next_budget;
     return 0;
 }

@@ -43,20 +43,23 @@ static Thread *running_thread(const Replay *replay, const Record *record)
     return thread;
 }
 
-/* The bytes come from the replayed program's memory; the trace holds only their digest. */
-static void repeat_output(const Replay *replay, const Record *output)
+/* The bytes come from the replayed program's memory; the trace holds only their digest. `taken` is
+ * a copy of them, or null if they are still there. */
+static void repeat_output(const Replay *replay, const Record *output, const void *taken)
 {
     static uint8_t from_memory[RECORD_MAX_DATA];
     const Thread *thread = running_thread(replay, output);
+    const void *bytes = taken ? taken : from_memory;
     size_t size = output->output.size;
     if (size > sizeof from_memory ||
         (output->output.stream != STDOUT_FILENO && output->output.stream != STDERR_FILENO))
         reader_damaged(replay->reader, "an output record is malformed");
-    if (size && (!space_read(thread->process->space, output->output.address, from_memory, size) ||
-                 (uint32_t)XXH3_64bits(from_memory, size) != output->output.digest))
+    if (size && ((!taken &&
+                  !space_read(thread->process->space, output->output.address, from_memory, size)) ||
+                 (uint32_t)XXH3_64bits(bytes, size) != output->output.digest))
         diverged(replay, thread, NULL, "its output differs");
     if (replay->shows_output &&
-        !write_fully((int)output->output.stream, size ? from_memory : output->data,
+        !write_fully((int)output->output.stream, size ? bytes : output->data,
                      size ? size : output->size))
         fail("cannot write the program's output: %s", strerror(errno));
 }
@@ -92,7 +95,7 @@ void replay_apply(Replay *replay, const Record *effect)
         borrow_file(replay, effect);
     replay->hung |= effect->kind == RECORD_HANG;
     if (effect->kind == RECORD_OUTPUT)
-        repeat_output(replay, effect);
+        repeat_output(replay, effect, NULL);
     long result = engine_apply(replay->engine, effect);
     if (result < 0)
         fail("cannot replay the %s record after event %lu, for thread %lu: %s",
@@ -159,7 +162,11 @@ static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
     Replay *replay = context;
     arrive(replay, stop);
     for (Record effect; replay_next_effect(replay, &effect);)
-        if (effect.kind != RECORD_WRITE) /* the runtime has done those */
+        if (effect.kind == RECORD_WRITE)
+            script_next_data(stop->team, effect.size);
+        else if (effect.kind == RECORD_OUTPUT)
+            repeat_output(replay, &effect, script_next_data(stop->team, effect.output.size));
+        else
             replay_apply(replay, &effect);
     if (replay->thread != next)
         engine_fail_corrupted(stop->thread);

@@ -35,22 +35,37 @@ static bool add_run(Script *script, const Record *event)
     script->have_run |= 1U << runner;
     script->running = runner;
     return ticks > done && ticks < UINT32_MAX &&
-           add(script, (Cue){CUE_RUN, runner, .run = {ticks - done, event->event.pc}});
+           add(script,
+               (Cue){CUE_RUN, runner,
+                     .run = {ticks - done, event->event.pc, event->kind == RECORD_SYSCALL}});
 }
 
-static bool add_write(Script *script, const Record *write)
+/* A write's address, like an output's, is its first field. */
+static bool add_move(Script *script, const Record *move, CueKind kind, uint64_t size)
 {
     Relay *relay = script->team->relay;
     const Process *process = script->team->threads[0]->process;
-    const Thread *thread = engine_thread(script->engine, write->thread);
-    Range safe = team_safe_memory(process->space, write->value);
-    if (!thread || thread->process != process || write->value >= safe.end ||
-        write->size > safe.end - write->value || write->size > RELAY_DATA - relay->data_size)
+    const Thread *thread = engine_thread(script->engine, move->thread);
+    Range safe = team_safe_memory(process->space, move->value, kind == CUE_WRITE);
+    if (!thread || thread->process != process || move->value >= safe.end ||
+        size > safe.end - move->value || size > RELAY_DATA - relay->data_size)
         return false;
-    Cue cue = {CUE_WRITE, .write = {write->value, relay->data_size, (uint32_t)write->size}};
-    memcpy(relay->data + relay->data_size, write->data, write->size);
-    relay->data_size += (uint32_t)align_up(write->size, sizeof(uint64_t));
+    Cue cue = {(uint8_t)kind, .move = {move->value, relay->data_size, (uint32_t)size}};
+    memcpy(relay->data + relay->data_size, move->data, move->size);
+    relay->data_size += (uint32_t)align_up(size, sizeof(uint64_t));
     return add(script, cue);
+}
+
+const void *script_next_data(Team *team, size_t size)
+{
+    const void *data = team->relay->data + team->data_read;
+    team->data_read += (uint32_t)align_up(size, sizeof(uint64_t));
+    return data;
+}
+
+static bool can_be_passed(const Record *event)
+{
+    return event->kind == RECORD_SYSCALL || event->kind == RECORD_PREEMPT;
 }
 
 static bool add_effect(Script *script, const Record *effect)
@@ -62,7 +77,9 @@ static bool add_effect(Script *script, const Record *effect)
     case RECORD_SAMPLE:
         return true;
     case RECORD_WRITE:
-        return add_write(script, effect);
+        return add_move(script, effect, CUE_WRITE, effect->size);
+    case RECORD_OUTPUT:
+        return !effect->size && add_move(script, effect, CUE_OUTPUT, effect->output.size);
     case RECORD_RESULT:
         runner = runner_of(script, effect);
         /* A thread that will not run here needs only the tracer's copy of its registers changed. */
@@ -82,7 +99,7 @@ static bool add_effect(Script *script, const Record *effect)
 bool script_prepare(Team *team, const Engine *engine, const Record *event,
                     const TraceReader *reader)
 {
-    if (event->kind != RECORD_SYSCALL)
+    if (!can_be_passed(event))
         return false;
     Script script = {.team = team, .engine = engine};
     team_begin(team, engine, engine_thread(engine, event->thread));
@@ -98,7 +115,7 @@ bool script_prepare(Team *team, const Engine *engine, const Record *event,
             last_run = script.cue_count - 1;
             script.runs++;
         }
-        if (is_event && record.kind != RECORD_SYSCALL)
+        if (is_event && !can_be_passed(&record))
             break;
     }
     team->relay->cues[last_run].run.pc = 0;

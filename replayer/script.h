@@ -11,4 +11,7 @@
 bool script_prepare(Team *team, const Engine *engine, const Record *event,
                     const TraceReader *reader);
 
+/* The bytes of the script's next write or output, once the runtime has moved them. */
+const void *script_next_data(Team *team, size_t size);
+
 #endif

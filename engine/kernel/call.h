@@ -107,6 +107,9 @@ long call_unsupported(const Call *call, const char *what, uint64_t code, long er
 
 /* The call has used its descriptor in a way that a relay could. */
 void relay_note_use(const Call *call);
+
+/* Records what the runtime's call has moved, and returns its result. */
+long relayed_result(const Call *call);
 bool relayed_read(const Call *call, void *bytes, size_t size);
 
 /* passthrough.c */
@@ -215,6 +218,10 @@ void show_job_control_signals(const Call *call);
 bool call_fd_is_ready(Call *call, int fd, short events);
 
 /* io.c */
+
+/* Each records bytes that the call has written, if its descriptor leads to Reprise's own output. */
+void record_output(const Call *call, const Buffers *buffers);
+void journal_output(const Call *call, uint64_t address, const void *bytes, size_t size);
 
 /* Where the descriptor is in its file. */
 uint64_t file_position(Call *call, int fd);

@@ -2,17 +2,11 @@
  * and is hard to read without the program's last words, so a run that fails stores those. */
 #include "engine/kernel/model.h"
 
-void excerpts_note(Kernel *kernel, const Record *output)
+void excerpts_note(Kernel *kernel, uint64_t thread, const void *bytes, size_t size)
 {
     Excerpt *excerpt = &kernel->excerpts[kernel->outputs % MOST_EXCERPTS];
-    *excerpt = (Excerpt){kernel->outputs++, output->thread, ""};
-    size_t size =
-        smaller(output->size ? output->size : output->output.size, sizeof excerpt->text - 1);
-    const Thread *thread = engine_thread(kernel->engine, output->thread);
-    if (output->size)
-        memcpy(excerpt->text, output->data, size);
-    else if (thread)
-        space_read(thread->process->space, output->output.address, excerpt->text, size);
+    *excerpt = (Excerpt){kernel->outputs++, thread, ""};
+    memcpy(excerpt->text, bytes, smaller(size, sizeof excerpt->text - 1));
 }
 
 void excerpts_store(Kernel *kernel)

@@ -41,18 +41,30 @@ static MailboxCall call_for_part(const Call *call, const Buffers *buffers, short
                 call_scratch(call, &message, sizeof message).remote, call->argument[flags_at]);
 }
 
-static void record_output(const Call *call, uint8_t stream, const Buffers *buffers)
+static uint8_t stream_of(const Call *call)
+{
+    return descriptor(call->kernel, call->group, (int)call->argument[0])->stream;
+}
+
+void journal_output(const Call *call, uint64_t address, const void *bytes, size_t size)
+{
+    Record output = {
+        .kind = RECORD_OUTPUT,
+        .thread = (uint64_t)call->task->id,
+        .output = {address, size, stream_of(call), (uint32_t)XXH3_64bits(bytes, size)}};
+    journal(call->kernel, &output);
+    excerpts_note(call->kernel, output.thread, bytes, size);
+}
+
+void record_output(const Call *call, const Buffers *buffers)
 {
     static uint8_t bytes[RECORD_MAX_DATA];
     VECTOR_EACH (buffer, *buffers)
-        for (size_t done = 0; done < buffer->iov_len; done += sizeof bytes) {
+        for (size_t done = 0; stream_of(call) && done < buffer->iov_len; done += sizeof bytes) {
             uint64_t address = (uint64_t)buffer->iov_base + done;
-            size_t size = tracee_read(call->tracee, address, bytes,
-                                      smaller(sizeof bytes, buffer->iov_len - done));
-            journal(call->kernel, &(Record){.kind = RECORD_OUTPUT,
-                                            .thread = (uint64_t)call->task->id,
-                                            .output = {address, size, stream,
-                                                       (uint32_t)XXH3_64bits(bytes, size)}});
+            journal_output(call, address, bytes,
+                           tracee_read(call->tracee, address, bytes,
+                                       smaller(sizeof bytes, buffer->iov_len - done)));
         }
 }
 
@@ -70,10 +82,9 @@ static long move_part(Call *call, short direction, uint64_t most)
     call_record_extents(call, &extents, result);
     if (is_whole && direction == POLLIN && result >= 0)
         translate_received_credentials(call);
-    uint8_t stream = descriptor(call->kernel, call->group, fd)->stream;
-    if (direction == POLLOUT && stream && result > 0) {
+    if (direction == POLLOUT && result > 0) {
         trim(&buffers, 0, (uint64_t)result);
-        record_output(call, stream, &buffers);
+        record_output(call, &buffers);
     }
     VECTOR_FREE(buffers);
     return result;

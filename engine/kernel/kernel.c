@@ -13,8 +13,8 @@ void journal(Kernel *kernel, const Record *record)
 {
     writer_append(kernel->trace, record);
     kernel->hooks.observe(kernel->hooks.context, record);
-    if (record->kind == RECORD_OUTPUT)
-        excerpts_note(kernel, record);
+    if (record->kind == RECORD_OUTPUT && record->size)
+        excerpts_note(kernel, record->thread, record->data, record->size);
     if (record->kind == RECORD_HANG) {
         stacks_at_hang(kernel);
         excerpts_store(kernel);

@@ -310,7 +310,8 @@ void stacks_at_exit(Kernel *kernel, const Task *task, int status);
 
 /* excerpts.c */
 
-void excerpts_note(Kernel *kernel, const Record *output);
+/* Follows each RECORD_OUTPUT. */
+void excerpts_note(Kernel *kernel, uint64_t thread, const void *bytes, size_t size);
 void excerpts_store(Kernel *kernel);
 
 /* ids.c */

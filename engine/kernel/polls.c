@@ -59,10 +59,23 @@ static long report_time_left(const Call *call, uint64_t address, long result)
 
 static long pass_as(Call *call, MailboxCall real)
 {
+    if (call->relay)
+        return relayed_result(call);
+    relay_note_use(call);
     Extents extents = call_prepare(call, NULL);
     long result = tracee_call(call->tracee, real);
     call_record_extents(call, &extents, result);
     return result;
+}
+
+static void await_polled(Call *call, uint32_t count, Wait *wait)
+{
+    struct pollfd *polled = allocate_zeroed(count * sizeof *polled);
+    call_read(call, call->argument[0], polled, count * sizeof *polled);
+    for (uint32_t i = 0; i < count; i++)
+        if (polled[i].fd >= 0)
+            call_await_fd(call, polled[i].fd, (uint16_t)polled[i].events, wait);
+    free(polled);
 }
 
 long do_poll(Call *call)
@@ -77,12 +90,8 @@ long do_poll(Call *call)
     result = pass_as(call, CALL(SYS_ppoll, call->argument[0], count, no_time(call)));
     if (result == 0 && call_time_left(call)) {
         Wait wait = wait_for_any(call);
-        struct pollfd *polled = allocate_zeroed(count * sizeof *polled);
-        call_read(call, call->argument[0], polled, count * sizeof *polled);
-        for (uint32_t i = 0; i < count; i++)
-            if (polled[i].fd >= 0)
-                call_await_fd(call, polled[i].fd, (uint16_t)polled[i].events, &wait);
-        free(polled);
+        if (!call->relay)
+            await_polled(call, count, &wait);
         result = call_block(call, wait);
     }
     return report_time_left(call, call->argument[2], result);

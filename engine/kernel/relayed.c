@@ -10,11 +10,18 @@ static bool is_plain_read(long number)
     return number == SYS_read || number == SYS_pread64 || number == SYS_recvfrom;
 }
 
+static bool is_poll(const Syscall *entry)
+{
+    return entry->handler == do_poll || entry->handler == do_epoll_wait;
+}
+
 void relay_note_use(const Call *call)
 {
     Group *group = call->group;
     DescriptorUse use = {(int)call->argument[0], call->task->id,
                          is_plain_read(call->number) ? call->argument[1] : 0};
+    if (is_poll(&call->entry))
+        use = (DescriptorUse){ANY_POLL, use.task, call->argument[call->entry.handler != do_poll]};
     size_t index = 0;
     while (index < RELAY_GRANTS - 1 &&
            (group->uses[index].fd != use.fd || group->uses[index].task != use.task))
@@ -25,34 +32,44 @@ void relay_note_use(const Call *call)
     group->uses[0] = use;
 }
 
+static bool is_plain(const Kernel *kernel, const Descriptor *entry)
+{
+    if (entry->special || kernel->has_io_signals)
+        return false;
+    if (entry->kind == FD_PIPE || entry->kind == FD_SOCKET || entry->kind == FD_EVENTS)
+        return entry->flags_epoch == kernel->flags_epoch;
+    return entry->kind == FD_FILE ? !origin_by_inode(kernel, entry->device, entry->inode)
+                                  : entry->kind == FD_DEVICE;
+}
+
 static bool grant(const Kernel *kernel, const Group *group, const DescriptorUse *use, Grant *given)
 {
-    if (!use->task || kernel->has_io_signals || (size_t)use->fd >= group->descriptors.count)
+    Range safe = team_safe_memory(group->process->space, use->buffer, true);
+    *given = (Grant){.fd = use->fd, .start = safe.start, .end = safe.end};
+    if (use->fd == ANY_POLL)
+        return true;
+    if ((size_t)use->fd >= group->descriptors.count)
         return false;
     const Descriptor *entry = &group->descriptors.items[use->fd];
-    bool can_wait = entry->kind == FD_PIPE || entry->kind == FD_SOCKET || entry->kind == FD_EVENTS;
-    bool is_plain = can_wait ? !entry->inherited && entry->flags_epoch == kernel->flags_epoch
-                    : entry->kind == FD_FILE ? !origin_by_inode(kernel, entry->device, entry->inode)
-                                             : entry->kind == FD_DEVICE;
-    if (!is_plain || entry->special || entry->stream)
-        return false;
-    Range safe = team_safe_memory(group->process->space, use->buffer);
-    *given = (Grant){use->fd,
-                     entry->status_flags,
-                     can_wait && !(entry->status_flags & O_NONBLOCK),
-                     entry->kind != FD_SOCKET || entry->untimed_epoch == kernel->flags_epoch,
-                     safe.start,
-                     safe.end};
-    return true;
+    given->flags = entry->status_flags;
+    given->blocks = entry->kind >= FD_PIPE && !(entry->status_flags & O_NONBLOCK);
+    given->is_shared = entry->inherited;
+    given->is_output = entry->stream;
+    given->waits_freely = !entry->inherited &&
+                          (entry->kind != FD_SOCKET || entry->untimed_epoch == kernel->flags_epoch);
+    return is_plain(kernel, entry);
 }
 
 static void add_reader(Kernel *kernel, Team *team, const DescriptorUse *use)
 {
     const Task *task = task_by_id(kernel, use->task);
-    if (!task || task->wait.kind != WAIT_DESCRIPTOR || task->wait.deadline != NEVER || task->kept ||
-        task->progress.done || !is_plain_read(arch_syscall_number(&task->thread->registers)))
+    if (!task || task->wait.kind != WAIT_DESCRIPTOR || task->kept || task->progress.done)
         return;
-    uint8_t runner = team_add(team, kernel->engine, task->thread);
+    long number = arch_syscall_number(&task->thread->registers);
+    const Syscall *entry = syscall_entry(number);
+    uint8_t runner = is_plain_read(number) || (entry && is_poll(entry))
+                         ? team_add(team, kernel->engine, task->thread)
+                         : NO_RUNNER;
     if (runner != NO_RUNNER)
         team->relay->runners[runner].awaits_input = true;
 }
@@ -82,7 +99,7 @@ bool kernel_grant_relay(Kernel *kernel, Team *team)
     RelayRules *rules = &team->relay->rules;
     rules->grant_count = 0;
     for (const DescriptorUse *use = group->uses; use < group->uses + RELAY_GRANTS; use++)
-        if (grant(kernel, group, use, &rules->grants[rules->grant_count])) {
+        if (use->task && grant(kernel, group, use, &rules->grants[rules->grant_count])) {
             rules->grant_count++;
             add_reader(kernel, team, use);
         }
@@ -112,21 +129,27 @@ bool relayed_read(const Call *call, void *bytes, size_t size)
     return true;
 }
 
-/* Watching the descriptor costs a stop, and its input will probably come before the relay ends. */
-static long block_unwatched(Call *call)
+long relayed_result(const Call *call)
 {
-    VECTOR_PUSH(call->kernel->unwatched, call->task->id);
-    return call_block(call, (Wait){WAIT_DESCRIPTOR, (uint64_t)(int)call->argument[0], NEVER,
-                                   RESTART_IF_ASKED, false});
+    const Outcome *outcome = call->outcome;
+    Record moved = {.kind = RECORD_WRITE,
+                    .thread = (uint64_t)call->task->id,
+                    .value = outcome->address,
+                    .data = data_of(call),
+                    .size = outcome->size};
+    if (moved.size && call->entry.handler == do_write)
+        journal_output(call, outcome->address, moved.data, moved.size);
+    else if (moved.size)
+        journal(call->kernel, &moved);
+    return outcome->result;
 }
 
 void relay_watch_descriptors(Kernel *kernel)
 {
     VECTOR_EACH (id, kernel->unwatched) {
         Task *task = task_by_id(kernel, *id);
-        Call call = call_of_task(kernel, task);
         if (task->wait.kind == WAIT_DESCRIPTOR && !task->awaited_fds.count)
-            call_await_fd(&call, (int)task->wait.object, POLLIN, &task->wait);
+            wait_retry(kernel, task);
     }
     kernel->unwatched.count = 0;
 }
@@ -137,19 +160,14 @@ static void take_in(Kernel *kernel, Task *task, const Relay *relay, const Outcom
     Call call = call_of_task(kernel, task);
     call.relay = relay;
     call.outcome = outcome;
-    long result = outcome->result;
-    if (call.number == SYS_futex)
-        result = do_futex(&call);
-    else if (blocks)
-        result = block_unwatched(&call);
-    else if (outcome->size)
-        journal(kernel, &(Record){.kind = RECORD_WRITE,
-                                  .thread = (uint64_t)task->id,
-                                  .value = call.argument[1],
-                                  .data = data_of(&call),
-                                  .size = outcome->size});
+    long result = call.number == SYS_futex || is_poll(&call.entry) ? call.entry.handler(&call)
+                  : blocks ? call_block_on(&call, (int)call.argument[0], POLLIN)
+                           : relayed_result(&call);
     if (result != (blocks ? CALL_BLOCKED : outcome->result))
         engine_fail_corrupted(task->thread);
+    /* Watching a descriptor costs a stop, and its input will probably come within the relay. */
+    if (blocks && task->wait.kind == WAIT_DESCRIPTOR)
+        VECTOR_PUSH(kernel->unwatched, task->id);
     if (!blocks)
         call_complete(kernel, task, result);
 }
@@ -157,7 +175,8 @@ static void take_in(Kernel *kernel, Task *task, const Relay *relay, const Outcom
 void relay_take_leg(Kernel *kernel, Task *task, const Stop *stop)
 {
     const RelayLeg *leg = stop->leg;
-    take_in(kernel, task, stop->team->relay, &leg->outcome, leg->blocks);
+    if (leg->is_call)
+        take_in(kernel, task, stop->team->relay, &leg->outcome, leg->ends_turn);
     if (!leg->next_reads)
         return;
     Task *reader = task_by_id(kernel, stop->team->threads[leg->next]->id);
@@ -170,6 +189,9 @@ void relay_take_leg(Kernel *kernel, Task *task, const Stop *stop)
 void relay_finish_call(Kernel *kernel, Task *task, long result)
 {
     Call call = call_of_task(kernel, task);
+    if (result > 0)
+        record_output(&call,
+                      &(Buffers){&(struct iovec){(void *)call.argument[1], (size_t)result}, 1, 1});
     if (result > 0 && descriptor(kernel, task->group, (int)call.argument[0])->kind >= FD_PIPE) {
         task->progress.done = (uint64_t)result;
         if (call_may_block(&call, (int)call.argument[0])) {

@@ -29,7 +29,8 @@ void wait_clear(Kernel *kernel, Task *task)
 
 void call_await_fd(Call *call, int fd, uint32_t events, Wait *wait)
 {
-    int ours = call->progress->interruption ? -1 : tracee_borrow_fd(call->tracee, fd);
+    int ours =
+        call->progress->interruption || call->relay ? -1 : tracee_borrow_fd(call->tracee, fd);
     if (ours < 0)
         return;
     struct epoll_event interest = {.events = events, .data.u32 = (uint32_t)call->task->id};

@@ -1,17 +1,22 @@
 /* Ending one leg of a relay and starting the next, which keeps the clocks as the engine would; and
  * following a replay's script. */
-#include "arch/relay.h"
+#include "engine/runtime/live.h"
 
-#define MAILBOX RUNTIME_VIEW(Mailbox, WINDOW_MAILBOX)
-#define RELAY RUNTIME_VIEW(Relay, WINDOW_RELAY)
+static void advance_clock(uint64_t nanoseconds)
+{
+    MAILBOX->clock.anchor = runtime_now() + nanoseconds;
+    MAILBOX->ticks_at_expiry = 0;
+}
 
 void relay_end_leg(RelayLeg *leg)
 {
     arch_runtime_save_vectors();
     leg->registers = MAILBOX->registers;
-    leg->ticks = runtime_ticks();
-    MAILBOX->clock.anchor = runtime_now() + RELAY->call_time;
-    MAILBOX->ticks_at_expiry = MAILBOX->ticks_left = MAILBOX->ticks_forfeited = 0;
+    leg->ticks = MAILBOX->ticks_at_expiry = runtime_ticks();
+    MAILBOX->ticks_left = MAILBOX->ticks_forfeited = 0;
+    MAILBOX->gave_way = false;
+    if (leg->is_call)
+        advance_clock(RELAY->call_time);
 }
 
 Registers *relay_registers(uint8_t runner)
@@ -23,7 +28,7 @@ static void switch_to(uint8_t runner)
 {
     Runner *last = &RELAY->runners[RELAY->running];
     const Runner *next = &RELAY->runners[runner];
-    uint64_t now = MAILBOX->clock.anchor;
+    uint64_t now = runtime_now();
     last->registers = MAILBOX->registers;
     last->cpu_time = now + MAILBOX->thread_cpu_offset;
     RELAY->running = runner;
@@ -41,7 +46,8 @@ bool relay_start_leg(RelayLeg *leg, uint8_t next, uint64_t budget)
 {
     bool goes_straight_on = next == RELAY->running && MAILBOX->registers.pc != leg->registers.pc;
     leg->next = next;
-    leg->next_budget = MAILBOX->ticks_at_expiry = MAILBOX->ticks_left = budget;
+    leg->next_budget = MAILBOX->ticks_left = budget;
+    MAILBOX->ticks_at_expiry += budget;
     __atomic_signal_fence(__ATOMIC_RELEASE); /* the process can be killed anywhere */
     RELAY->leg_count++;
     if (goes_straight_on)
@@ -56,7 +62,7 @@ bool relay_start_leg(RelayLeg *leg, uint8_t next, uint64_t budget)
 
 static void adjust_clock(const Cue *cue)
 {
-    MAILBOX->clock.anchor += cue->clock.advance;
+    advance_clock(cue->clock.advance);
     MAILBOX->clock.rate = cue->clock.rate;
     if (cue->runner == NO_RUNNER) { /* idle time */
         MAILBOX->thread_cpu_offset -= cue->clock.advance;
@@ -68,15 +74,19 @@ static void adjust_clock(const Cue *cue)
 static bool follow_script(RelayLeg *leg)
 {
     const Cue *cue = &RELAY->cues[RELAY->cue];
-    if (cue->run.pc != MAILBOX->registers.pc || MAILBOX->ticks_left != EVENT_SPARE_TICKS)
+    if (cue->run.pc != MAILBOX->registers.pc || cue->run.ends_in_call != leg->is_call ||
+        MAILBOX->ticks_left != (leg->is_call ? EVENT_SPARE_TICKS : 0))
         return false;
     relay_end_leg(leg);
     for (cue++; cue->kind != CUE_RUN; cue++)
         if (cue->kind == CUE_RESULT)
             arch_finish_syscall(relay_registers(cue->runner), cue->result);
         else if (cue->kind == CUE_WRITE)
-            __builtin_memcpy((void *)cue->write.address, RELAY->data + cue->write.data,
-                             cue->write.size);
+            __builtin_memcpy((void *)cue->move.address, RELAY->data + cue->move.data,
+                             cue->move.size);
+        else if (cue->kind == CUE_OUTPUT)
+            __builtin_memcpy(RELAY->data + cue->move.data, (void *)cue->move.address,
+                             cue->move.size);
         else
             adjust_clock(cue);
     RELAY->cue = (uint32_t)(cue - RELAY->cues);
@@ -85,8 +95,13 @@ static bool follow_script(RelayLeg *leg)
 
 bool runtime_relay(void)
 {
-    if (!MAILBOX->relays || RELAY->leg_count >= RELAY_LEGS)
+    if (!MAILBOX->relays || RELAY->leg_count >= RELAY_LEGS ||
+        MAILBOX->registers.pc - 1 >= ARCH_USER_LIMIT)
         return false;
     RelayLeg *leg = &RELAY->legs[RELAY->leg_count];
-    return RELAY->follows_script ? follow_script(leg) : relay_make_call(leg);
+    leg->is_call = MAILBOX->gate == GATE_SYSCALL;
+    leg->next_reads = false;
+    if (RELAY->follows_script)
+        return follow_script(leg);
+    return leg->is_call ? relay_make_call(leg) : relay_give_way(leg);
 }

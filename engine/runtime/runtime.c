@@ -54,8 +54,10 @@ static bool take_hint(uint32_t weight)
 {
     if (MAILBOX->hints_left > weight)
         MAILBOX->hints_left -= weight;
-    else if (MAILBOX->hints_left)
+    else if (MAILBOX->hints_left) {
         runtime_end_turn();
+        MAILBOX->gave_way = true;
+    }
     return true;
 }
 
@@ -156,6 +158,16 @@ static bool redispatch(EntryKind kind, uint64_t pc)
     return true;
 }
 
+/* A relay must do the same whether or not the target has been translated. */
+static bool arrive_at_last_tick(void)
+{
+    if (!MAILBOX->relays || MAILBOX->ticks_left != 1)
+        return false;
+    MAILBOX->ticks_left = 0;
+    MAILBOX->gate = GATE_TICKS_SPENT;
+    return runtime_relay();
+}
+
 static bool answer(uint32_t gate)
 {
     switch (gate) {
@@ -169,8 +181,11 @@ static bool answer(uint32_t gate)
         return runtime_probe();
     case GATE_ANSWER:
         return arch_runtime_answer();
+    case GATE_TICKS_SPENT:
+        return runtime_relay();
     default:
-        return gate < DISPATCHED_KINDS && redispatch((EntryKind)gate, MAILBOX->registers.pc);
+        return (gate < DISPATCHED_KINDS && redispatch((EntryKind)gate, MAILBOX->registers.pc)) ||
+               (ticks_on_arrival(gate) && arrive_at_last_tick());
     }
 }
 

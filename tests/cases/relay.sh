@@ -21,5 +21,12 @@ test_spares_the_stops() {
     expect_passed
     stops=$(sed -n 's/^stops //p' record.out)
     reprise show "$TRACE" --json
-    (($(jq .system_calls last.out) > 4 * stops)) || fail "$stops stops"
+    (($(jq .events last.out) > 8 * stops)) || fail "$stops stops"
+}
+
+test_output_through_a_pipe() {
+    timeout -s KILL "$TIME_LIMIT" "$REPRISE" record -o "$TRACE" -- "$PROGRAMS/relay" | cat >piped
+    replay
+    expect_same piped replay.out
+    [[ $(grep -c '^line' piped) == 200 ]] || fail "lines are missing"
 }

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <semaphore.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 
 enum { RING = 3, ROUNDS = 2000, WARM_UP = 20 };
@@ -85,6 +86,47 @@ static void a_busy_pair_starves_nobody(int fd)
     while (has_woken < 2)
         exchange(fd, 0);
     join_thread(other);
+}
+
+static void polls_wait_and_time_out(int fd)
+{
+    int set = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = 77};
+    CHECK_OK(epoll_ctl(set, EPOLL_CTL_ADD, fd, &event));
+    struct pollfd polled = {fd, POLLIN, 0};
+    for (uint64_t round = 0, value; round < ROUNDS; round++) {
+        CHECK_EQ(poll(&polled, 1, 0) + polled.revents, 0);
+        CHECK_EQ(write(fd, &round, sizeof round), sizeof round);
+        event.data.u32 = 0;
+        if (round % 2)
+            CHECK(poll(&polled, 1, 100000) == 1 && polled.revents == POLLIN);
+        else
+            CHECK(epoll_wait(set, &event, 1, -1) == 1 && event.data.u32 == 77);
+        CHECK(read(fd, &value, sizeof value) == sizeof value && value == round + 1);
+    }
+    int64_t start = now(CLOCK_MONOTONIC);
+    CHECK_EQ(poll(&polled, 1, 2) + epoll_wait(set, &event, 1, 2), 0);
+    CHECK(now(CLOCK_MONOTONIC) - start >= 4 * MILLISECOND);
+}
+
+static void *take_turns(void *argument)
+{
+    static atomic_int next;
+    for (int turn = (int)(intptr_t)argument; turn < ROUNDS; turn += 2) {
+        wait_for_value(&next, turn);
+        history = history * 31 + (uint64_t)now(CLOCK_THREAD_CPUTIME_ID);
+        next++;
+    }
+    return NULL;
+}
+
+static void spinners_give_way(void)
+{
+    pthread_t other = start_thread(take_turns, (void *)1);
+    take_turns(NULL);
+    join_thread(other);
+    for (int line = 0; line < 10 * WARM_UP; line++) /* each from the same buffer */
+        SAY("line %d of %" PRIx64, line, history);
 }
 
 static void a_new_timeout_counts(int fd)
@@ -169,6 +211,8 @@ int main(int count, char **arguments)
     CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
     pthread_t server = start_thread(echo, (void *)(intptr_t)ends[1]);
     a_busy_pair_starves_nobody(ends[0]);
+    polls_wait_and_time_out(ends[0]);
+    spinners_give_way();
     if (count > 1)
         say_stops(arguments[1]);
     a_new_timeout_counts(ends[0]);
