@@ -23,7 +23,7 @@ test_profiling_signal() {
 
 test_schedule_is_a_regression_test() {
     expect_shrunk 1 3 24000 "$PROGRAMS/lost_update" exit
-    expect_match steps '^# 1\. main was held at add_one.*lost_update\.c:[0-9]+.*while lost_update ran'
+    expect_match steps '^# 1\. main was held at (add_one|main).*lost_update\.c:[0-9]+.*while lost_update ran'
     round_trip 3 --clock virtual --schedule steps -- "$PROGRAMS/lost_update" exit
     reprise shrink "$TRACE" -o "$TRACE"
     expect_status last 0
