@@ -88,7 +88,7 @@ ScheduleSteps propose_from_trace(Proposer *proposer, bool is_from_start)
     ScheduleSteps steps = {0};
     VECTOR_EACH (next, proposer->by_resumption) {
         const Switch *item = *next;
-        if (item->rank > lowest || random_below(random, eligible) >= wanted)
+        if (item->rank > lowest || random_below(random, larger(eligible, 1)) >= wanted)
             continue;
         add_step(&steps, step_of(item, draw_naming(proposer, item, odds, attempt % 2 == 0)));
         VECTOR_LAST(steps).times = lets_time_pass ? VECTOR_LAST(steps).times : 1;

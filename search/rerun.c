@@ -10,7 +10,7 @@
 /* Percentages of the time. */
 enum { SAVED_BY = 40, NEAR_BY = 60, SECOND_OPINION = 10, OPINION_ON_MOVED_CODE = 25 };
 
-enum { FUTILE_RUNS = 4, FEWEST_LATER_RUNS = 100 };
+enum { FUTILE_RUNS = 4, FEWEST_WIDE_RUNS = 20, FEWEST_LATER_RUNS = 100 };
 
 const char *const answer_names[ANSWERS] = {"no", "yes", "cannot tell"};
 const char *const stage_names[STAGES] = {"saved", "near", "wide"};
@@ -22,6 +22,7 @@ typedef struct {
     Finding finding;
     bool has_broken_down;
     uint64_t wide_wanted;
+    uint64_t wide_ends;    /* once it has made its fewest runs */
     uint64_t saved_others; /* runs of the saved schedule that failed in another way */
 } Rerun;
 
@@ -134,15 +135,17 @@ static bool note_hunted(void *context, const Hunt *hunt, const Verdict *verdict)
     note_run(rerun, STAGE_WIDE, verdict, true);
     if (finding_total(&rerun->finding).runs == 1)
         rerun->finding.inputs = inputs_of_trace(hunt_trace_path(hunt));
-    return is_open(rerun) && rerun->finding.stages[STAGE_WIDE].evidence < rerun->wide_wanted;
+    const StageResult *stage = &rerun->finding.stages[STAGE_WIDE];
+    return is_open(rerun) && stage->evidence < rerun->wide_wanted &&
+           (stage->runs < FEWEST_WIDE_RUNS || wall_now() < rerun->wide_ends);
 }
 
 static void try_widely(Rerun *rerun)
 {
     const StageResult *stage = &rerun->finding.stages[STAGE_WIDE];
     bool is_opinion = has_conclusive_stage(&rerun->finding);
-    uint64_t end =
-        smaller(budget_mark(rerun->budget, 100), is_opinion ? end_of_opinion(rerun) : NEVER);
+    uint64_t end = budget_mark(rerun->budget, 100);
+    rerun->wide_ends = is_opinion ? end_of_opinion(rerun) : NEVER;
     uint64_t now = wall_now();
     if (!is_open(rerun) || now >= end)
         return;

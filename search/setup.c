@@ -93,6 +93,8 @@ static bool leads_to_other_jvm(const Setup *setup, const char *directory)
 /* The first program is not started by the recorded processes, so nothing would redirect it. */
 static void replace_first_program(Setup *setup)
 {
+    if (!setup->command.count)
+        return;
     char **program = &setup->command.items[0];
     char *path = **program == '/'
                      ? format_text("%s", *program)

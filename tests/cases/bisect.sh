@@ -37,7 +37,7 @@ test_builds_with_a_patched_module() {
 
 test_options() {
     JAVA_TOOL_OPTIONS='-Dc=1 -Dd=1' record --clock virtual -- java -Da=1 '-Db=x y' -cp "$CLASSES" Picky b c
-    expect_bisect 0 '.smallest == ["-Db=x y", "-Dc=1"] and .items == 4' --options --time 20s
+    expect_bisect 0 '.smallest == ["-Db=x y", "-Dc=1"] and .items == 4' --options
 }
 
 record_reader() {
