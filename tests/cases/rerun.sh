@@ -125,3 +125,9 @@ test_recorded_jdk_has_gone() {
     reprise rerun "$TRACE" --jdk old
     expect_refusal 125 'old does not start'
 }
+
+test_hunts_rate_serves_once_the_failing_build_has_gone() {
+    hunt_counter 36000
+    rebuild "$ATOMIC"
+    expect_answer 0 '.decided_by == "wide" and .runs >= 3 / .rate'
+}
