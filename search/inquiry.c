@@ -39,8 +39,8 @@ void inquiry_prepare(Inquiry *inquiry, const char *spare_jdk, uint64_t time)
     Baseline *found = &shrinking.baseline;
     if (found->has_schedule) {
         Rate saved = found->rates[STAGE_SAVED];
-        notice("a schedule of %zu steps fails in %lu of %lu runs there",
-               found->schedule.steps.count, saved.failures, saved.runs);
+        notice("a %zu-step schedule fails in %lu of %lu runs there", found->schedule.steps.count,
+               saved.failures, saved.runs);
         inquiry->baseline = *found;
         inquiry->baseline.schedule = schedule_of(&found->schedule.spots, &found->schedule.steps);
         if (!hunt_is_interrupted())
