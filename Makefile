@@ -1,5 +1,5 @@
 # `make` builds build/reprise, and `make ARCH=ISA` cross-builds build/ISA/reprise. The other
-# targets: demo, test, test-isa, bench, lint, analyse, format, install, dist, deb, clean.
+# targets: demo, test, test-isa, bench, bench-isa, lint, analyse, format, install, dist, deb, clean.
 
 ISAS := $(patsubst arch/%/arch.mk,%,$(wildcard arch/*/arch.mk))
 HOST_ARCH := $(shell uname -m)
@@ -38,7 +38,7 @@ RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/runtime/%.o)
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/tools/*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 
-.PHONY: all demo test test-isa unit-tests bench lint tidy analyse format clean
+.PHONY: all demo test test-isa bench-isa unit-tests bench lint tidy analyse format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 all: $(BUILD)/reprise
@@ -60,7 +60,7 @@ $(BUILD)/runtime/%.o: %.c Makefile
 	$(CC) $(RUNTIME_FLAGS) $(STRICT) -I. -Iarch/$(ARCH) -MMD -MP -c -o $@ $<
 
 $(RUNTIME_IMAGE): engine/runtime/runtime.ld $(RUNTIME_OBJECTS)
-	$(CC) -nostdlib -static -no-pie -Wl,--build-id=none,--entry=0 -T $^ -o $(@:.bin=.elf)
+	$(CC) -nostdlib -static -no-pie -Wl,--build-id=none,--entry=0,--no-warn-rwx-segments -T $^ -o $(@:.bin=.elf)
 	$(OBJCOPY) -O binary -j .text $(@:.bin=.elf) $@
 
 $(BUILD)/objects/engine/tracee/window.o: $(RUNTIME_IMAGE)
@@ -85,9 +85,9 @@ demo: all workloads
 test: all unit-tests test-programs workloads
 	@BUILD=$(abspath $(BUILD)) tests/run $(TESTS)
 
-test-isa:
+test-isa bench-isa: %-isa:
 	$(if $(filter $(ISA),$(OTHER_ISAS)),,$(error Set ISA to one of: $(OTHER_ISAS)))
-	@$(MAKE) ARCH=$(ISA) guest-test
+	@$(MAKE) ARCH=$(ISA) guest-$*
 
 bench: all workloads
 	@BUILD=$(abspath $(BUILD)) workloads/bench
@@ -120,7 +120,7 @@ tidy analyse:
 	@for isa in $(CROSS_CHECKS); do $(MAKE) ARCH=$$isa $@ || exit; done
 
 $(TIDY): tidy/%: % | $(CROSS_LIBRARIES)
-	@clang-tidy --quiet $< -- $(CLANG_FLAGS) -DPLUGIN_NUMBER=1 2>/dev/null
+	@clang-tidy --quiet $< -- $(CLANG_FLAGS) -Itests/programs/$(ARCH) -DPLUGIN_NUMBER=1 2>/dev/null
 
 $(ANALYSE): analyse/%: % | $(CROSS_LIBRARIES)
 	@clang --analyze -Xanalyzer -analyzer-werror -Xanalyzer -analyzer-output=text $(CLANG_FLAGS) $<

@@ -58,6 +58,12 @@ static bool try_shared_code(void)
            mmap(NULL, WINDOW_SIZE, PROT_READ | PROT_EXEC, MAP_SHARED, fd, 0) != MAP_FAILED;
 }
 
+static bool try_address_space(void)
+{
+    return mmap((void *)ARCH_WINDOW, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                0) != MAP_FAILED;
+}
+
 static int sample_trace;
 
 static int open_sample_trace(void *context, const char **path)
@@ -117,6 +123,8 @@ static const Check checks[] = {
      "Use a kernel with CONFIG_SECCOMP_FILTER, and allow the seccomp and prctl calls."},
     {"executable shared memory", try_shared_code,
      "Lift `ulimit -v` and `ulimit -f`, and set `sysctl vm.memfd_noexec=0`."},
+    {"address space", try_address_space,
+     "Use a kernel with at least 47 bits of address for each process."},
     {"record", try_recording, NULL},
     {"replay", try_replaying, NULL},
 };

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 __asm__(".pushsection .rodata\n"
+        ".balign 8\n"
+        ".globl timeline_page\n"
         "timeline_page: .incbin \"cli/timeline.html\"\n"
         ".byte 0\n"
         ".popsection");

@@ -5,16 +5,20 @@ JAR ?= jar
 
 TEST_BIN := $(BUILD)/tests/programs
 TEST_CLASSES := $(BUILD)/tests/classes
-TEST_HEADERS := $(wildcard tests/programs/*.h tests/programs/$(ARCH)/*.h)
-TEST_C := $(wildcard tests/programs/*.c tests/programs/$(ARCH)/*.c)
+TEST_FOLDERS := tests/programs $(addprefix tests/programs/,$(ARCH) $(ARCH_FAMILY))
+TEST_HEADERS := $(wildcard $(TEST_FOLDERS:=/*.h))
+TEST_C := $(wildcard $(TEST_FOLDERS:=/*.c))
 TEST_JAVA := $(wildcard tests/java/*.java)
 
+# Not every ISA's C library can make one.
+STATIC_PIE := $(if $(filter /%,$(shell $(CC) -print-file-name=rcrt1.o)),image_static_pie)
+
 # Lazy binding saves every vector register on the stack, too much for handlers on small stacks.
-TEST_LINK = $(CC) $(CFLAGS) $(TEST_FLAGS) -pthread -Wl,-z,now -o $@ $<
+TEST_LINK = $(CC) $(CFLAGS) $(TEST_FLAGS) -Itests/programs/$(ARCH) -pthread -Wl,-z,now -o $@ $<
 
 .PHONY: test-programs
 test-programs: $(addprefix $(TEST_BIN)/,$(basename $(notdir $(TEST_C)))) \
-	$(addprefix $(TEST_BIN)/,image_static image_static_pie image_no_pie plugin1.so plugin2.so) \
+	$(addprefix $(TEST_BIN)/,image_static $(STATIC_PIE) image_no_pie plugin1.so plugin2.so) \
 	$(BUILD)/tests/classes.stamp $(BUILD)/tests/agent.jar
 
 $(TEST_BIN):
@@ -24,6 +28,9 @@ $(TEST_BIN)/%: tests/programs/%.c $(TEST_HEADERS) | $(TEST_BIN)
 	$(TEST_LINK)
 
 $(TEST_BIN)/%: tests/programs/$(ARCH)/%.c $(TEST_HEADERS) | $(TEST_BIN)
+	$(TEST_LINK)
+
+$(TEST_BIN)/%: tests/programs/$(ARCH_FAMILY)/%.c $(TEST_HEADERS) | $(TEST_BIN)
 	$(TEST_LINK)
 
 $(TEST_BIN)/image_static: TEST_FLAGS := -static

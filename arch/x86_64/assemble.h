@@ -2,6 +2,7 @@
 #ifndef ARCH_ASSEMBLE_H
 #define ARCH_ASSEMBLE_H
 
+#include "arch/common/emit.h"
 #include "decode.h"
 
 #define SLOT_RCX MAILBOX_FIELD(scratch.rcx)
@@ -13,24 +14,8 @@ enum { BORROWED_RCX = 1, BORROWED_R11 = 2, BORROWED_SPARE_SHIFT = 8 };
 
 enum { OP_JRCXZ = 0xe3, OP_CALL = 0xe8, OP_JMP = 0xe9, OP_JMP_SHORT = 0xeb };
 
-static inline uint32_t here(const Emitter *emitter)
-{
-    return emitter->origin + emitter->size;
-}
-
-static inline void put(Emitter *emitter, const void *bytes, size_t size)
-{
-    memcpy(emitter->bytes + emitter->size, bytes, size);
-    emitter->size += (uint32_t)size;
-}
-
 #define PUT(emitter, ...) \
     put(emitter, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
-
-static inline void put32(Emitter *emitter, uint32_t value)
-{
-    put(emitter, &value, sizeof value);
-}
 
 /* A displacement to an offset in the window, followed by `trailing` more bytes of instruction. */
 static inline void put_relative(Emitter *emitter, uint64_t offset, uint32_t trailing)
@@ -120,12 +105,6 @@ static inline void visit_gate(Emitter *emitter, unsigned gate, uint64_t pc)
     load_constant(emitter, R11, pc);
     PUT(emitter, 0x48, 0x8d, 0x0d, ARCH_JUMP_SIZE, 0, 0, 0); /* lea rcx, [past the jump] */
     jump_to_gate(emitter, gate);
-}
-
-static inline void mark(Emitter *emitter, Mark state)
-{
-    if (here(emitter) <= emitter->probe)
-        emitter->at_probe = state;
 }
 
 /* operands.c: instructions that keep their meaning but whose memory operand moves. */

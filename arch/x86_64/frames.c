@@ -1,18 +1,17 @@
 /* A call pushes its return address, and a frame of HotSpot's keeps the caller's rbp just below
  * that. The interpreter and most stubs point rbp at that word; compiled code does not. */
-#include "arch/frames.h"
+#include "arch/common/frames.h"
 
-enum {
-    DWARF_RAX = 0,
-    DWARF_RBX = 3,
-    DWARF_RBP = 6,
-    DWARF_RSP = 7,
-    DWARF_R13 = 13,
-    DWARF_RIP = 16,
-    WORD = 8
-};
+enum { DWARF_RAX = 0, DWARF_RBX = 3, DWARF_RBP = 6, DWARF_RSP = 7, DWARF_R13 = 13, DWARF_RIP = 16 };
 
 const FrameRegisterNumbers arch_frame_registers = {DWARF_RIP + 1, DWARF_RSP, DWARF_RBP, DWARF_R13};
+
+const FrameLayout frame_layout = {.return_slot = -1,
+                                  .method_slots = {-5, -5},
+                                  .bytecode_slots = {-9, -10},
+                                  .wrapper_slot = -8,
+                                  .stub_return_slot = -1,
+                                  .method_register = DWARF_RBX};
 
 CallFrame arch_innermost_frame(const Registers *registers)
 {
@@ -25,44 +24,9 @@ CallFrame arch_innermost_frame(const Registers *registers)
     return frame;
 }
 
-static uint64_t word_at(FrameMemory memory, uint64_t base, int slot)
-{
-    return memory.number(memory.context, base + (uint64_t)slot * WORD, WORD);
-}
-
 static uint8_t byte_at(FrameMemory memory, uint64_t address)
 {
     return (uint8_t)memory.number(memory.context, address, 1);
-}
-
-static bool decode_at(FrameMemory memory, uint64_t pc, Instruction *instruction)
-{
-    uint8_t bytes[ARCH_MAX_INSTRUCTION];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = byte_at(memory, pc + i);
-    return arch_decode(bytes, sizeof bytes, pc, instruction);
-}
-
-bool arch_follows_call(FrameMemory memory, uint64_t pc)
-{
-    enum { SHORTEST_CALL = 2, LONGEST_CALL = 7 }; /* prefixes aside */
-    Instruction call;
-    for (unsigned length = SHORTEST_CALL; length <= LONGEST_CALL; length++)
-        if (decode_at(memory, pc - length, &call) && call.flow == FLOW_CALL &&
-            call.length == length)
-            return true;
-    return false;
-}
-
-static CallFrame caller_at(FrameMemory memory, uint64_t stack_pointer, uint64_t frame_pointer)
-{
-    return (CallFrame){.pc = word_at(memory, stack_pointer, -1),
-                       .registers = {[DWARF_RSP] = stack_pointer, [DWARF_RBP] = frame_pointer}};
-}
-
-static CallFrame caller_with_saved_rbp(FrameMemory memory, uint64_t stack_pointer)
-{
-    return caller_at(memory, stack_pointer, word_at(memory, stack_pointer, -2));
 }
 
 /* A compiled method ends with `add rsp`, `pop rbp`, a poll for a safepoint, and `ret`. Returns how
@@ -86,12 +50,12 @@ size_t arch_guess_callers(FrameMemory memory, const CallFrame *frame, uint64_t s
     uint64_t rsp = frame->registers[DWARF_RSP];
     uint64_t rbp = frame->registers[DWARF_RBP];
     CallFrame with_no_frame = caller_at(memory, rsp + WORD, rbp);
-    CallFrame after_push = caller_with_saved_rbp(memory, rsp + 2 * WORD);
-    CallFrame usual = caller_with_saved_rbp(memory, size ? rsp + size : rbp + 2 * WORD);
+    CallFrame after_push = saved_caller(memory, rsp + 2 * WORD);
+    CallFrame usual = saved_caller(memory, size ? rsp + size : rbp + 2 * WORD);
     if (!frame->is_interrupted || (size && is_complete)) {
         unsigned left = frame->is_interrupted ? words_left_in_epilogue(memory, frame->pc) : 0;
         guesses[0] = left == 1 ? with_no_frame : left == 2 ? after_push : usual;
-        guesses[1] = caller_with_saved_rbp(memory, rsp + size + WORD); /* intrinsics push a word */
+        guesses[1] = saved_caller(memory, rsp + size + WORD); /* intrinsics push a word */
         return frame->is_interrupted ? 2 : 1;
     }
     /* C2 makes room for the whole frame before it saves rbp. */
@@ -99,11 +63,6 @@ size_t arch_guess_callers(FrameMemory memory, const CallFrame *frame, uint64_t s
     guesses[1] = after_push;
     guesses[2] = size ? caller_at(memory, rsp + size, rbp) : usual;
     return 3;
-}
-
-uint64_t arch_entered_method(const CallFrame *frame)
-{
-    return frame->registers[DWARF_RBX];
 }
 
 /* The caller's stack pointer is in r13. The return address is in rax while locals are pushed,
@@ -119,35 +78,6 @@ size_t arch_guess_entering_callers(FrameMemory memory, const CallFrame *frame,
     if (frame->registers[DWARF_RSP] == frame->registers[DWARF_RBP])
         guesses[2].registers[DWARF_RSP] = frame->registers[DWARF_R13];
     return 3;
-}
-
-InterpreterFrame arch_interpreter_frame(FrameMemory memory, const CallFrame *frame, bool has_mirror)
-{
-    enum { CALLERS_STACK_SLOT = -1, METHOD_SLOT = -3, BYTECODE_SLOT_WITHOUT_MIRROR = -7 };
-    uint64_t rbp = frame->registers[DWARF_RBP];
-    InterpreterFrame found = {.method = word_at(memory, rbp, METHOD_SLOT),
-                              .saved_bytecode_pointer =
-                                  word_at(memory, rbp, BYTECODE_SLOT_WITHOUT_MIRROR - has_mirror),
-                              .caller = caller_with_saved_rbp(memory, rbp + 2 * WORD)};
-    /* The method's locals lie between the return address and the caller's own frame. */
-    found.caller.registers[DWARF_RSP] = word_at(memory, rbp, CALLERS_STACK_SLOT);
-    return found;
-}
-
-CallFrame arch_anchored_frame(FrameMemory memory, uint64_t pc, uint64_t stack_pointer,
-                              uint64_t frame_pointer)
-{
-    CallFrame frame = caller_at(memory, stack_pointer, frame_pointer);
-    frame.pc = pc ? pc : frame.pc;
-    return frame;
-}
-
-uint64_t arch_leave_call_stub(FrameMemory memory, const CallFrame *frame, CallFrame *caller)
-{
-    enum { WRAPPER_SLOT = -6 };
-    uint64_t rbp = frame->registers[DWARF_RBP];
-    *caller = caller_with_saved_rbp(memory, rbp + 2 * WORD);
-    return word_at(memory, rbp, WRAPPER_SLOT);
 }
 
 /* Exactly one of four colour bits is set, and the address starts just above that one. */

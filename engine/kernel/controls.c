@@ -202,7 +202,10 @@ static long list_interfaces(Call *call)
 /* clang-format off */
 static const Command requests[] = {
     {TCGETS, TERMIOS}, {TCSETS, 0}, {TCSETSW, 0}, {TCSETSF, 0}, {TCFLSH, 0}, {TCXONC, 0},
-    {TCGETS2, sizeof(struct termios2)}, {TCSETS2, 0}, {TCSETSW2, 0}, {TCSETSF2, 0}, {TCSBRK, 0},
+#ifdef TCGETS2
+    {TCGETS2, sizeof(struct termios2)}, {TCSETS2, 0}, {TCSETSW2, 0}, {TCSETSF2, 0},
+#endif
+    {TCSBRK, 0},
     {TIOCGWINSZ, sizeof(struct winsize)}, {TIOCSWINSZ, 0}, {TIOCSCTTY, 0}, {TIOCNOTTY, 0},
     {TIOCGPTN, sizeof(int)}, {TIOCSPTLCK, 0}, {TIOCGPTPEER, 0}, {TIOCPKT, 0}, {TIOCEXCL, 0},
     {TIOCNXCL, 0}, {TIOCGETD, sizeof(int)}, {TIOCOUTQ, sizeof(int)},

@@ -67,7 +67,7 @@ void saved_restore(const SavedMemory *saved)
         else if (pwrite(saved->fd, part->bytes, length, (off_t)part->range.start) !=
                  (ssize_t)length)
             must(-1, "restore shared memory");
-        if (saved->view) /* only a window has one */
+        if (saved->view && part->range.start < WINDOW_CODE_END) /* only a window has a view */
             arch_publish_code(saved->view + part->range.start, length);
         restored = part->range.end;
     }

@@ -3,7 +3,7 @@ SECTIONS
 {
     . = 0;
     .text : { KEEP(*(.gates)) *(.text .text.*) *(.rodata .rodata.*) }
-    .writable : { *(.data .data.* .bss .bss.* .got .got.plt) }
+    .writable : { *(.data .data.* .bss .bss.* .got .got.plt .toc) }
     /DISCARD/ : { *(.eh_frame .note.* .comment) }
 }
 ASSERT(SIZEOF(.writable) == 0, "the runtime can have no data of its own")

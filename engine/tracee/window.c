@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 __asm__(".pushsection .rodata\n"
+        ".balign 8\n"
+        ".globl runtime_start, runtime_end\n"
         "runtime_start: .incbin \"" RUNTIME_IMAGE "\"\n"
         "runtime_end:\n"
         ".popsection");

@@ -30,3 +30,15 @@ test_core_holds_the_programs_registers() {
     expect_match stacks '^#0 .*crash_here'
     expect_match stacks '^#0 .*spin_here'
 }
+
+# The second recording starts from what the first left; its replay, from a file that is gone.
+test_shared_cache() {
+    check_program shared_cache
+    expect_match record.out '^cache began at 0$'
+    record -- "$PROGRAMS/shared_cache"
+    expect_passed
+    expect_match record.out '^cache began at 100$'
+    rm cache
+    replay_and_compare
+    expect_absent cache
+}

@@ -11,7 +11,6 @@ test_orphaned_group() { check_program orphaned_group; }
 test_image() { check_program image; }
 test_image_no_pie() { check_program image_no_pie; }
 test_image_static() { check_program image_static; }
-test_image_static_pie() { check_program image_static_pie; }
 
 test_script() {
     # shellcheck disable=SC2016

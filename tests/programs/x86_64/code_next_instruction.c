@@ -1,5 +1,5 @@
 /* x86 needs no flush or branch between a store and the instruction that it changes. */
-#include "code.h"
+#include "../code.h"
 
 int main(void)
 {

@@ -1,5 +1,5 @@
 /* One address holds no code, then a function, then the function patched, then another mapping's. */
-#include "code.h"
+#include "../code.h"
 
 #define PLACE ((uint8_t *)0x10000000)
 

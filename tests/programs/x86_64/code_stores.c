@@ -1,6 +1,6 @@
 /* Every kind of store can change code. Each one here writes, in turn, to code, to code that
  * straddles two pages, and to plain data, since one instruction may do all three. */
-#include "code.h"
+#include "../code.h"
 
 /* What is stored: 32 bytes, with the function in the middle so that wide stores begin before it. */
 struct patch {

@@ -1,6 +1,6 @@
 /* One instruction lies across two pages, and is patched in either. Data shares its pages, and bytes
  * that are no instruction follow it, so translating ahead must do no harm. */
-#include "code.h"
+#include "../code.h"
 
 enum { INVALID_OPCODE = 0x06 };
 

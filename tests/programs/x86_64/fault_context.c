@@ -1,7 +1,7 @@
 /* Each synchronous signal reports the program's own PC and address, and the registers as they were
  * before the instruction. That holds too for calls and returns, which translate to several steps.
  */
-#include "code.h"
+#include "../code.h"
 
 enum { RAX_MARK = 0x1111, RCX_MARK = 0x2222 };
 

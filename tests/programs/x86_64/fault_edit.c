@@ -1,6 +1,6 @@
 /* OpenJ9's implicit null checks: the handler runs on the faulting stack with 8 KB to spare, decodes
  * the instruction at the reported PC, and resumes after it with a register changed. */
-#include "code.h"
+#include "../code.h"
 
 enum { SPARE_STACK = 8192, MOV_LOAD = 0x8b, LOADED = 1000 };
 

@@ -1,6 +1,6 @@
 /* A `rep movs` that faults part way shows its progress in the registers, and goes on from there
  * once the handler has opened the page. */
-#include "code.h"
+#include "../code.h"
 
 enum { PAGES = 4 };
 

@@ -1,6 +1,6 @@
 /* Every combination of the arithmetic and direction flags survives each kind of transfer that
  * ticks, and a store into a code page. */
-#include "code.h"
+#include "../code.h"
 
 enum { FLAGS_MASK = 0xcd5 }; /* OF DF SF ZF AF PF CF */
 

@@ -1,6 +1,6 @@
 /* OpenJ9 patches running code in three stores: a jump-to-self over the head, then the tail, then
  * the head. A thread caught in the jump must be preempted there, and go on with the new code. */
-#include "code.h"
+#include "../code.h"
 
 enum { JUMP_TO_SELF = 0xfeeb, ROUNDS = 5, STEP = 0x01010101 };
 

@@ -1,6 +1,6 @@
 /* A program that looks at itself finds its own bytes and its own return addresses, and may return
  * somewhere other than where it was called from. */
-#include "code.h"
+#include "../code.h"
 
 #include <execinfo.h>
 

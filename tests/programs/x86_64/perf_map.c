@@ -1,5 +1,5 @@
 /* Lists generated code in a perf map, uses its place again for other code, and crashes there. */
-#include "code.h"
+#include "../code.h"
 
 int main(void)
 {

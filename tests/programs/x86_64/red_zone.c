@@ -1,6 +1,6 @@
 /* Nothing is written below the stack pointer: not in the red zone and not beneath it, whatever the
  * program does in the meantime. */
-#include "code.h"
+#include "../code.h"
 
 enum { STACK_SIZE = 4096, PATTERN = 0xa5 };
 

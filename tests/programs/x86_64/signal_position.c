@@ -1,6 +1,6 @@
 /* Timer signals land in a loop that makes no system call. The handler prints the PC and the loop's
  * counter, so a replay that is off by one instruction prints something else. */
-#include "code.h"
+#include "../code.h"
 
 enum { SAMPLES = 20 };
 

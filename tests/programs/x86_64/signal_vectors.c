@@ -1,6 +1,6 @@
 /* A handler starts with a fresh rounding mode and may ruin the vector registers; the interrupted
  * code gets its own back, with any edits that the handler made to the frame. */
-#include "code.h"
+#include "../code.h"
 
 #include <xmmintrin.h>
 

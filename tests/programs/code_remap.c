@@ -2,15 +2,11 @@
  * is reached by a direct jump from code that stays. */
 #include "code.h"
 
-enum { JMP_REL32 = 0xe9, JMP_SIZE = 5 };
-
 int main(void)
 {
     uint8_t *stays = map(2 * PAGE, PROT_RWX, MAP_PRIVATE, -1);
     uint8_t *goes = stays + PAGE;
-    int32_t distance = (int32_t)PAGE - JMP_SIZE;
-    stays[0] = JMP_REL32;
-    memcpy(stays + 1, &distance, sizeof distance);
+    emit_jump(stays, (int32_t)PAGE);
     for (uint32_t i = 0; i < 20; i++) {
         if (i % 2 == 0)
             CHECK_OK(munmap(goes, PAGE));

@@ -10,7 +10,7 @@ int main(void)
     pid_t child = start_child();
     if (child == 0) {
         wait_for_value(step, 1);
-        CHECK_EQ(code[1], 1);
+        CHECK(holds_function(code, 1));
         CHECK_EQ(call(code), 1);
         emit_function(code, 3);
         CHECK_EQ(call(code), 3);
@@ -20,7 +20,7 @@ int main(void)
     CHECK_EQ(call(code), 2);
     *step = 1;
     expect_exit(child, 0);
-    CHECK_EQ(code[1], 2);
+    CHECK(holds_function(code, 2));
     CHECK_EQ(call(code), 2);
     return passed("private code is not shared with a child");
 }

@@ -15,7 +15,7 @@ static uint32_t update_cache(int count)
     int fd = open("cache", O_RDWR | O_CREAT, 0600);
     CHECK_OK(ftruncate(fd, (off_t)PAGE));
     uint8_t *code = map(PAGE, PROT_RWX, MAP_SHARED, fd);
-    if (code[0] != MOV_EAX)
+    if (*(const uint64_t *)code == 0)
         emit_function(code, 0);
     for (int i = 0; i < count; i++) {
         set_lock(fd, F_WRLCK);
