@@ -8,9 +8,9 @@
 
 enum { FUNCTION_SIZE = 8, TRAPS_PASS_INSTRUCTION = false };
 #define COUNTER_RATE 512000000
-#define HIDDEN_HWCAP (1UL << 6)                                       /* performance counters */
-#define HIDDEN_HWCAP2 (1UL << 30 | 1UL << 26 | 3UL << 20 | 3UL << 17) /* htm, tar, darn, scv, 3.1 \
-                                                                       */
+/* Performance counters; then htm, tar, darn, scv, ISA 3.1 and mma. */
+#define HIDDEN_HWCAP (1UL << 6)
+#define HIDDEN_HWCAP2 (1UL << 30 | 1UL << 26 | 3UL << 20 | 3UL << 17)
 
 /* tbegin.; mfspr of the CPU's number, of tar and of a performance counter; scv. */
 static const uint32_t hidden_instructions[] = {0x7c00051d, 0x7c6342a6, 0x7c6fcaa6, 0x7c63c2a6,
