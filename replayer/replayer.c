@@ -168,7 +168,7 @@ static uint64_t leg_ended(void *context, Stop *stop, Thread *next)
             repeat_output(replay, &effect, script_next_data(stop->team, effect.output.size));
         else
             replay_apply(replay, &effect);
-    if (replay->thread != next)
+    if (!replay->thread || replay->thread != next)
         engine_fail_corrupted(stop->thread);
     return event_bound(replay).pc;
 }

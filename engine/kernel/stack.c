@@ -135,9 +135,9 @@ static void place_auxv(Kernel *kernel, Layout *layout, const Invocation *invocat
 static void map_signal_return(Kernel *kernel, const Task *task)
 {
     static const char code[] = ARCH_SIGNAL_RETURN;
-    uint64_t page = kernel->engine->memory.page_size;
     if (sizeof code == 1)
         return;
+    uint64_t page = kernel->engine->memory.page_size;
     emit_mapping(kernel, task,
                  &(Region){SIGNAL_RETURN_ADDRESS, SIGNAL_RETURN_ADDRESS + page,
                            PROT_READ | PROT_WRITE, 0, NULL, 0});

@@ -186,8 +186,8 @@ static void a_file_can_change_its_nature(void)
     CHECK_OK(mprotect(buffer, PAGE, PROT_READ));
     CHECK_FAILS(pread(fd, buffer, 1, 0), EFAULT);
     const volatile char *view = map(PAGE, PROT_READ, MAP_SHARED, fd);
-    for (char round = 1; round < WARM_UP; round++) {
-        CHECK_EQ(pwrite(fd, &round, 1, 0), 1);
+    for (int round = 1; round < WARM_UP; round++) {
+        CHECK_EQ(pwrite(fd, &(char){(char)round}, 1, 0), 1);
         CHECK_EQ(*view, round);
     }
     CHECK_EQ(dup2(STDOUT_FILENO, fd), fd);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Traces written by earlier releases, of tests/traces/x86_64/sample.S.
+# A trace of each format version, of tests/traces/x86_64/sample.S.
 
 # expect_replay VERSION OUTPUT EVENTS
 expect_replay() {
@@ -12,3 +12,4 @@ expect_replay() {
 }
 
 test_version_1() { expect_replay 1 ajhyykka 498; }
+test_version_2() { expect_replay 2 ksakmhir 467; }
