@@ -49,7 +49,7 @@ typedef struct {
     VECTOR(ThreadSummary) threads;    /* sorted by id */
     VECTOR(ProcessSummary) processes; /* likewise */
     uint64_t counts[RECORD_KINDS];
-    uint64_t records;
+    uint64_t records; /* that were read; a skim stands for many */
     uint64_t ticks;
     Record hang; /* of kind RECORD_HANG if the run hung */
     uint64_t hang_time;

@@ -270,7 +270,8 @@ TimeSpan timeline_read(const char *path, const Summary *summary, uint64_t moment
     header_free(&header);
     Record record;
     /* A trace that is still being recorded has grown since the summary. */
-    for (uint64_t i = 0; i < summary->records && reader_next(reader, &record); i++) {
+    while (reader_next(reader, &record) &&
+           reader_totals(reader)->event_bytes <= summary->totals.event_bytes) {
         timeline.event = reader_totals(reader)->events;
         follow(&timeline, &record);
     }

@@ -125,3 +125,11 @@ test_refusals() {
     expect_refusal 125 'not a Reprise trace'
     expect_lines timeline.json kept
 }
+
+# Its summary comes from skims, but a timeline needs every record.
+test_of_a_long_trace() {
+    record -- dd if=/dev/zero of=/dev/null bs=4K count=10000 status=none
+    reprise show "$TRACE" --json --timeline timeline.json
+    [[ $(jq '[.traceEvents[].args.event] | max' timeline.json) == $(jq .events last.out) ]] ||
+        fail "the timeline does not reach the last event"
+}
