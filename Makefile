@@ -18,7 +18,7 @@ BUILD ?= build/$(ARCH)
 include tests/guest/cross.mk
 endif
 
-MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
+MAKEFLAGS += $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell nproc)) --no-print-directory
 OBJCOPY ?= objcopy
 OPTIMISE ?= -O2 -g
 CFLAGS := -std=c11 -D_GNU_SOURCE $(OPTIMISE) -Wall -Wextra -Werror
@@ -116,7 +116,12 @@ lint: tidy
 
 tidy: $(TIDY)
 analyse: $(ANALYSE)
-tidy analyse:
+tidy analyse: cross-libraries
+	@for isa in $(CROSS_CHECKS); do $(MAKE) ARCH=$$isa $@ || exit; done
+
+# Once, before the two checks run side by side.
+.PHONY: cross-libraries
+cross-libraries: $(CROSS_LIBRARIES)
 	@for isa in $(CROSS_CHECKS); do $(MAKE) ARCH=$$isa $@ || exit; done
 
 $(TIDY): tidy/%: % | $(CROSS_LIBRARIES)
